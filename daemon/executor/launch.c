@@ -143,13 +143,17 @@ static void describe(struct session *session, const struct launch *launch,
 static void tune(struct session *session, struct flight *flight, int device,
                  struct device_launch *to)
 {
-    if ((to->expected_s < TUNER_FROM_S && !flight->kernel->tuned) || to->count <= 1 ||
-        session->reproducible || session->debug || to->signature->kind == KERNEL_ROUTINE)
+    if (to->count <= 1 || session->reproducible || session->debug ||
+        to->signature->kind == KERNEL_ROUTINE)
         return;
-    bool steady =
-        flight->decision.measured && !flight->decision.retry && to->expected_s >= TUNER_FROM_S;
-    flight->tuning = tuner_advise(session->executor, flight->kernel, device, steady, to);
-    to->timed = flight->decision.timed |= flight->tuning.plan.timed;
+    bool is_long = to->expected_s >= TUNER_FROM_S;
+    if (is_long || flight->kernel->tuned) {
+        bool steady = is_long && flight->decision.measured && !flight->decision.retry;
+        flight->tuning = tuner_advise(session->executor, flight->kernel, device, steady, to);
+        to->timed = flight->decision.timed |= flight->tuning.plan.timed;
+    }
+    if (session->executor->rotates_shapes && to->module->device->ops->shapes)
+        to->shape = (int)(to->ticket % (uint64_t)to->module->device->ops->shapes(to));
 }
 
 static pp_status hand_over(struct session *session, struct launch *launch, struct flight *flight,
@@ -191,9 +195,6 @@ static pp_status start(struct session *session, struct launch *launch, struct fl
     struct device_launch to;
     describe(session, launch, flight, device, &to);
     tune(session, flight, device, &to);
-    if (session->executor->rotates_shapes && !to.reproducible && !to.stepped && to.count > 1 &&
-        to.signature->kind != KERNEL_ROUTINE && to.module->device->ops->shapes)
-        to.shape = (int)(to.ticket % (uint64_t)to.module->device->ops->shapes(&to));
     TRY(flight_make_room(session, device, decision));
     TRY(fetch_operands(session, launch, device, flight));
     /* Waiting may have shown that an earlier launch failed, and this one must be skipped. */
