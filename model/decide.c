@@ -83,6 +83,11 @@ void decide_estimate(struct profile *profile, struct situation *situation)
     }
 }
 
+double decide_samples(const struct situation *situation, int candidate)
+{
+    return situation->point->cells[candidate].forecast.samples;
+}
+
 static double finish_s(const struct profile *profile, const struct situation *situation, int c)
 {
     return situation->run_s[c] + situation->extra_s[profile->machine->candidates[c].device];

@@ -47,6 +47,9 @@ struct decision {
 void decide_estimate(struct profile *profile, struct situation *situation);
 struct decision decide(struct profile *profile, const struct situation *situation);
 
+/* How many outcomes the candidate's run time rests on, after decide_estimate(). */
+double decide_samples(const struct situation *situation, int candidate);
+
 /* Charges the kernel's allowance for retries with what one really cost, transfers included, and
  * returns the time lost. Call it after profile_learn(). */
 double decide_settle(struct profile *profile, const struct decision *retry, double seconds);

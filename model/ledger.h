@@ -9,6 +9,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "model/bill.h"
+
+/* One buffer's standing with one device. It starts as zeros. */
+struct stake {
+    uint64_t stretch; /* the last in which its transfer was counted */
+    double weight;    /* of its transfer; it grows each time that a move is not repaid */
+    double gain_s;    /* the account's gain at which its last move will have been repaid */
+};
+
 /* A working set's account with one device. It starts as zeros. */
 struct account {
     /* A stretch is a run of launches over which the device would have been the better place. */
@@ -17,15 +26,9 @@ struct account {
     double move_s; /* of the buffers that the stretch has used */
     uint64_t paid; /* the stretch whose buffers now move as launches need them */
 
-    double gain_s;  /* saved by all the launches that ran here */
-    double total_s; /* what all the launches would have taken here, with the first transfers */
-};
-
-/* One buffer's standing with one device. It starts as zeros. */
-struct stake {
-    uint64_t stretch; /* the last in which its transfer was counted */
-    double weight;    /* of its transfer; it grows each time that a move is not repaid */
-    double gain_s;    /* the account's gain at which its last move will have been repaid */
+    double gain_s;        /* saved by all the launches that ran here */
+    struct stake rousing; /* the device from idleness, which is paid for like a buffer */
+    struct bill bill; /* what all the launches would have taken here, with the first transfers */
 };
 
 /* Counts a launch that saves `saving_s` (or loses, if negative) on the device against where it

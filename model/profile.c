@@ -24,8 +24,11 @@
 #define LONG_S 250e-6
 #define COLDS_SET_ASIDE 2
 #define SETTLINGS_SET_ASIDE 16
-/* What waking cores and filling caches may add to a launch. */
+/* What waking cores and filling caches may add to a launch, */
 #define COLD_START_S 200e-6
+/* and what faulting in its buffers' pages may, up to the size where that is a small part of it. */
+#define COLD_BYTE_S 0.25e-9
+#define COLD_BYTES 4e6
 /* An outcome this many times a settled estimate is a shock. A few in a row are set aside, and more
  * raise the estimate a step at a time, so that a candidate that is left is soon looked at again. */
 #define OUTLANDISH 12.0
@@ -231,8 +234,10 @@ void profile_learn(struct profile *profile, const struct outcome *outcome)
     cell->colds = slow_and_cold ? cell->colds + 1 : 0;
     cell->again = cell->colds == 1 && !incumbent;
     point->changed = true;
-    bool says_nothing = !first || seconds < cell->forecast.seconds + COLD_START_S;
+    double cold_s = COLD_START_S + COLD_BYTE_S * MIN(outcome->work.bytes, COLD_BYTES);
+    bool says_nothing = !first || seconds < cell->forecast.seconds + cold_s;
     if (says_nothing && slow_and_cold && cell->colds <= COLDS_SET_ASIDE) {
+        cell->aside_s = seconds;
         cell->watch = MAX(cell->watch, 1);
         return;
     }
@@ -336,18 +341,21 @@ bool profile_export(struct profile *profile, int *cursor, int *candidate, struct
     point->changed = *candidate < count - 1;
 
     const struct cell *cell = &point->cells[*candidate];
-    bool measured = cell->forecast.samples > 0;
-    *timing =
-        (struct timing){.bucket = bucket,
-                        .reduces = point->work.reduces,
-                        .tuning = point->work.tuning,
-                        .indices = point->work.indices,
-                        .bytes = point->work.bytes,
-                        .samples = cell->forecast.samples,
-                        .seconds = measured ? cell->forecast.seconds : 0,
-                        .low_s = measured ? MIN(cell->forecast.low_s, cell->forecast.seconds) : 0,
-                        .idle_s = point->clock_s - cell->tried_at_s,
-                        .outlook_s = cell->outlook_s};
+    struct forecast kept = cell->forecast;
+    /* Or nothing would be learned of a kernel that every process launches once. */
+    if (!point->known && cell->aside_s > 0)
+        kept = (struct forecast){cell->aside_s, kept.low_s, BASIS_MEASURED, 1};
+    bool measured = kept.samples > 0;
+    *timing = (struct timing){.bucket = bucket,
+                              .reduces = point->work.reduces,
+                              .tuning = point->work.tuning,
+                              .indices = point->work.indices,
+                              .bytes = point->work.bytes,
+                              .samples = kept.samples,
+                              .seconds = measured ? kept.seconds : 0,
+                              .low_s = measured ? MIN(kept.low_s, kept.seconds) : 0,
+                              .idle_s = point->clock_s - cell->tried_at_s,
+                              .outlook_s = cell->outlook_s};
     return true;
 }
 

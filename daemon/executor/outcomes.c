@@ -17,6 +17,8 @@
 #define FLUSH_EVERY_S 1.0
 #define CLOCK_EVERY 256
 #define MARKS 8
+/* A kernel's first launch in a session finds the caches cold, which matters if it is this short. */
+#define COLD_CACHES_S 200e-6
 
 /* When a logged launch began, and so by when all those before it had been handed to a device. */
 struct mark {
@@ -177,8 +179,10 @@ static void learn(const struct session *session, const struct flight *flight,
     const struct decision *decision = &flight->decision;
     tally->timed_s += timing->seconds;
     tally->error_s += fabs(timing->seconds - decision->expected_s);
+    bool first = flight->kernel->launches == 0 && timing->seconds < COLD_CACHES_S;
     struct outcome outcome = {decision->candidate, flight->work, timing->seconds,
-                              timing->cold || flight->cold, timing->settling};
+                              timing->cold || flight->cold || (first && flight->width > 0),
+                              timing->settling};
     /* A launch that took on more cores tells of the candidate that has them. */
     const struct machine *machine = &session->machine;
     while (timing->width > flight->width && outcome.candidate + 1 < machine->count &&

@@ -10,14 +10,20 @@
 #include "model/prior.h"
 
 #define HOMING_LAUNCHES 3
-#define LOOK_AHEAD_NS 5000
-#define WAKE_S 30e-6
+#define LOOK_AHEAD_NS 50000
+/* What a session's first launches on several cores lose while those wake. */
+#define WAKE_S 100e-6
+/* Reading and placing a launch, which a GPU's work hides and the CPU's does not. */
+#define HANDLING_S 1e-6
+#define IDLE_AFTER_LAUNCHES 64
 
 struct placing {
     struct session *session;
     const struct launch *launch;
     struct working_set *set;
     uint32_t devices;
+    uint32_t idle; /* those of them that would have to be roused */
+    int best_on_cpu;
     bool homing; /* the set is to go straight to its home */
     struct situation situation;
 };
@@ -68,6 +74,26 @@ static bool is_prepaid(const struct placing *placing, const struct buffer *buffe
            (placing->homing && device == placing->set->home && !buffer->copies[device].last_use);
 }
 
+static uint32_t idle_among(const struct session *session, uint32_t devices)
+{
+    uint32_t idle = 0;
+    for (; devices; devices &= devices - 1) {
+        uint64_t used_at = session->used_at[first_in(devices)];
+        if ((used_at == 0 && first_in(devices) != MACHINE_CPU) ||
+            session->issued - used_at > IDLE_AFTER_LAUNCHES)
+            idle |= DEVICE_BIT(first_in(devices));
+    }
+    return idle;
+}
+
+static double rousing_s(const struct placing *placing, int device)
+{
+    const struct account *account = &placing->set->accounts[device];
+    bool paid = account_covers(account, &account->rousing) ||
+                (device != MACHINE_CPU && device == placing->set->home);
+    return (placing->idle & DEVICE_BIT(device)) && !paid ? WORKING_SET_ROUSING_S : 0;
+}
+
 static double transfers_s(const struct placing *placing, int device)
 {
     double seconds = 0;
@@ -77,7 +103,7 @@ static double transfers_s(const struct placing *placing, int device)
             !is_prepaid(placing, operand->buffer, device))
             seconds += fetch_s(placing->session, operand, device);
     }
-    return seconds;
+    return seconds > 0 ? seconds + rousing_s(placing, device) : 0;
 }
 
 static bool are_queued(struct session *session, uint64_t launches)
@@ -104,21 +130,32 @@ static bool is_homing(const struct placing *placing)
     bool newcomer = false;
     for (size_t i = 0; i < placing->launch->operand_count; i++)
         newcomer |= !placing->launch->operands[i].buffer->copies[set->home].last_use;
-    return newcomer && (set->launches >= HOMING_LAUNCHES ||
-                        are_queued(placing->session, HOMING_LAUNCHES - set->launches));
+    if (!newcomer || set->launches >= HOMING_LAUNCHES)
+        return newcomer;
+    return !placing->launch->request->reply &&
+           are_queued(placing->session, HOMING_LAUNCHES - set->launches);
 }
 
-static void count_total(const struct placing *placing, int device)
+/* What each of a stream of such launches takes on the device. */
+static double pace_s(const struct placing *placing, int device)
+{
+    double run_s = placing->situation.best_run_s[device];
+    if (device == MACHINE_CPU)
+        return run_s + (placing->situation.awaited ? 0 : HANDLING_S);
+    return MAX(run_s, prior_latency_s(candidate_of(placing->session, device), false) + HANDLING_S);
+}
+
+static void add_to_bill(const struct placing *placing, int device)
 {
     const struct session *session = placing->session;
-    double seconds = placing->situation.best_run_s[device];
-    if (placing->situation.awaited)
-        seconds += candidate_of(session, device)->rates.link_latency_s;
-    seconds *= 1 + placing->situation.repeated;
+    const struct situation *situation = &placing->situation;
+    struct bill *bill = &placing->set->accounts[device].bill;
+    int best = device == MACHINE_CPU ? placing->best_on_cpu : session->first_candidate[device];
+    bill_add(bill, situation->point, 1 + situation->repeated, pace_s(placing, device),
+             decide_samples(situation, best));
     for (size_t i = 0; i < placing->launch->operand_count; i++)
         if (!placing->launch->operands[i].buffer->placed)
-            seconds += upload_s(session, placing->launch->operands[i].buffer, device);
-    placing->set->accounts[device].total_s += seconds;
+            bill->fixed_s += upload_s(session, placing->launch->operands[i].buffer, device);
 }
 
 /* `otherwise_s` is what the launch takes if nothing is moved for the sake of later ones. */
@@ -126,8 +163,7 @@ static void pay_rent(struct placing *placing, int device, double otherwise_s)
 {
     struct account *account = &placing->set->accounts[device];
     struct situation *situation = &placing->situation;
-    account_add_rent(account,
-                     (otherwise_s - situation->best_run_s[device]) * (1 + situation->repeated),
+    account_add_rent(account, (otherwise_s - pace_s(placing, device)) * (1 + situation->repeated),
                      placing->session->issued);
     if (situation->extra_s[device] == 0)
         return;
@@ -138,6 +174,9 @@ static void pay_rent(struct placing *placing, int device, double otherwise_s)
             account_add_buffer(account, &operand->buffer->copies[device].stake, seconds,
                                !(operand->buffer->current & HOST_BIT));
     }
+    if (rousing_s(placing, device) > 0)
+        account_add_buffer(account, &account->rousing, WORKING_SET_ROUSING_S,
+                           device == MACHINE_CPU);
     if (account_settle(account, placing->set->launches))
         situation->extra_s[device] = transfers_s(placing, device);
 }
@@ -148,16 +187,18 @@ static void weigh_data(struct placing *placing)
     struct working_set *set = placing->set;
     set->launches += 1 + situation->repeated;
     set->devices &= placing->devices;
+    placing->idle = idle_among(placing->session, placing->devices);
+    working_set_review(set, placing->idle & ~HOST_BIT);
     placing->homing = is_homing(placing);
     double otherwise_s = INFINITY;
     for (uint32_t devices = placing->devices; devices; devices &= devices - 1) {
         int device = first_in(devices);
         situation->return_s[device] = situation->extra_s[device] = transfers_s(placing, device);
-        otherwise_s = MIN(otherwise_s, situation->best_run_s[device] + situation->extra_s[device]);
+        otherwise_s = MIN(otherwise_s, pace_s(placing, device) + situation->extra_s[device]);
     }
     for (uint32_t devices = placing->devices; devices; devices &= devices - 1) {
         int device = first_in(devices);
-        count_total(placing, device);
+        add_to_bill(placing, device);
         pay_rent(placing, device, otherwise_s);
         if (placing->homing && device != set->home)
             situation->extra_s[device] += set->outlook_s;
@@ -201,29 +242,42 @@ static void note_choice(const struct placing *placing, int device)
             account_note_move(account, &operand->buffer->copies[device].stake,
                               fetch_s(placing->session, operand, device));
     }
+    if (placing->idle & DEVICE_BIT(device))
+        account_note_move(account, &account->rousing, WORKING_SET_ROUSING_S);
     account->gain_s += (elsewhere_s - situation->best_run_s[device]) * (1 + situation->repeated);
 }
 
-/* A candidate that is wider than the session's share of the cores is slower by as much. A kernel's
- * first launch, which may be its only one, also pays for waking them. */
-static void allow_for_cores(const struct session *session, const struct kernel *kernel,
-                            struct situation *situation)
+/* A candidate that is wider than the session's share of the cores is slower by as much. Returns the
+ * CPU's best candidate, if it has any. */
+static int allow_for_share(const struct session *session, struct situation *situation)
 {
-    int cores = sharing_cores(session->executor);
-    double wake_s = kernel->launches == 0 ? WAKE_S : 0;
-    if (cores >= session_device(session, MACHINE_CPU)->info.units && wake_s == 0)
-        return;
-    double best_s = INFINITY;
+    int cores = sharing_cores(session->executor), best = first_in(situation->candidates);
     for (uint64_t set = situation->candidates; set; set &= set - 1) {
-        const struct candidate *candidate = &session->machine.candidates[first_in(set)];
-        double *run_s = &situation->run_s[first_in(set)];
+        int c = first_in(set);
+        const struct candidate *candidate = &session->machine.candidates[c];
         if (candidate->device != MACHINE_CPU)
             break;
         if (candidate->units > cores)
-            *run_s *= (double)candidate->units / cores;
-        *run_s += candidate->units > 1 ? wake_s : 0;
-        situation->best_run_s[MACHINE_CPU] = best_s = MIN(best_s, *run_s);
+            situation->run_s[c] *= (double)candidate->units / cores;
+        best = situation->run_s[c] < situation->run_s[best] ? c : best;
+        situation->best_run_s[MACHINE_CPU] = situation->run_s[best];
     }
+    return best;
+}
+
+/* A short program may be over before sleeping cores are up. So they are left asleep until one core
+ * has lost as much as waking them costs. */
+static void allow_for_waking(struct session *session, struct situation *situation)
+{
+    const struct candidate *all = session->machine.candidates;
+    int narrowest = first_in(situation->candidates);
+    double unpaid_s = WAKE_S - session->waking_paid_s;
+    if (unpaid_s <= 0 || all[narrowest].rates.width != 1)
+        return;
+    session->waking_paid_s += (situation->run_s[narrowest] - situation->best_run_s[MACHINE_CPU]) *
+                              (1 + situation->repeated);
+    for (uint64_t set = situation->candidates; set; set &= set - 1)
+        situation->run_s[first_in(set)] += all[first_in(set)].rates.width > 1 ? unpaid_s : 0;
 }
 
 /* Once a width has a core for every index, wider ones are the same launch. */
@@ -251,7 +305,8 @@ static struct decision deliberate(struct session *session, const struct launch *
     situation->repeated = repeated;
     situation->awaited = launch->request->awaited || launch->request->reply;
     decide_estimate(profile, situation);
-    allow_for_cores(session, launch->kernel, situation);
+    placing.best_on_cpu = allow_for_share(session, situation);
+    allow_for_waking(session, situation);
 
     placing.devices = selection_devices(&session->machine, candidates);
     if (!(placing.devices & (placing.devices - 1)) || session->policy != POLICY_LEARNED)
@@ -294,5 +349,7 @@ const struct decision *place(struct session *session, const struct launch *launc
     }
     *habit = (struct habit){deliberate(session, launch, candidates, same ? habit->repeated : 0),
                             launch->work, candidates, 0};
+    if (session->machine.candidates[habit->decision.candidate].rates.width > 1)
+        session->waking_paid_s = WAKE_S;
     return &habit->decision;
 }

@@ -51,6 +51,8 @@ struct session {
     struct lane *lanes[DEVICES_MAX]; /* made on first use */
     uint32_t busy_lanes;             /* those with launches in flight */
     double polled_s;
+    uint64_t used_at[DEVICES_MAX]; /* the number of its last launch there, or 0 */
+    double waking_paid_s;          /* what its launches have lost by leaving cores asleep */
 
     struct kernel **kernels; /* by id - 1 */
     uint32_t kernel_count;

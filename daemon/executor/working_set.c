@@ -4,16 +4,21 @@
 
 /* Totals rest partly on guesses, so a device must beat the CPU by this share to be started on. */
 #define OUTLOOK_MARGIN 0.03
+/* A GPU whose times are guesses is tried if they come within this factor of the CPU's, once the set
+ * has run for so many times what the move costs. */
+#define TRIAL_WITHIN 1.5
+#define TRIAL_AFTER_MOVES 8
+#define REVIEW_EVERY 32
 
 static void conclude(const struct session *session, const struct working_set *set)
 {
     if (set->merged_into || !(set->devices & HOST_BIT))
         return;
-    double cpu_s = (1 - OUTLOOK_MARGIN) * set->accounts[MACHINE_CPU].total_s;
+    double cpu_s = (1 - OUTLOOK_MARGIN) * bill_total_s(&set->accounts[MACHINE_CPU].bill);
     for (uint32_t devices = set->devices & ~HOST_BIT; devices; devices &= devices - 1) {
         int device = first_in(devices);
         profile_set_outlook(set->origin, session->first_candidate[device],
-                            cpu_s - set->accounts[device].total_s);
+                            cpu_s - bill_total_s(&set->accounts[device].bill));
     }
 }
 
@@ -42,12 +47,42 @@ void working_sets_conclude(const struct session *session)
     }
 }
 
+void working_set_review(struct working_set *set, uint32_t idle_gpus)
+{
+    if (set->launches < set->reviewed + REVIEW_EVERY || set->home != MACHINE_CPU ||
+        !(set->devices & HOST_BIT))
+        return;
+    set->reviewed = set->launches;
+    double cpu_s = bill_total_s(&set->accounts[MACHINE_CPU].bill), best_s = TRIAL_WITHIN * cpu_s;
+    for (uint32_t devices = set->devices & idle_gpus; devices; devices &= devices - 1) {
+        const struct bill *bill = &set->accounts[first_in(devices)].bill;
+        if (!bill_has_guesses(bill) || bill_total_s(bill) >= best_s ||
+            cpu_s < TRIAL_AFTER_MOVES * (bill->fixed_s + WORKING_SET_ROUSING_S))
+            continue;
+        best_s = bill_total_s(bill);
+        set->home = first_in(devices);
+        set->outlook_s = cpu_s;
+    }
+}
+
 static struct working_set *root_of(const struct buffer *buffer)
 {
     struct working_set *set = buffer->set;
     while (set && set->merged_into)
         set = set->merged_into;
     return set;
+}
+
+void working_set_note_read(const struct session *session, const struct buffer *buffer)
+{
+    struct working_set *set = buffer->last_write ? root_of(buffer) : NULL;
+    for (uint32_t gpus = set ? set->devices & ~HOST_BIT : 0; gpus; gpus &= gpus - 1) {
+        int device = first_in(gpus);
+        double seconds =
+            session->machine.candidates[session->first_candidate[device]].rates.link_latency_s;
+        set->accounts[device].bill.fixed_s += seconds;
+        account_add_rent(&set->accounts[device], -seconds, session->issued);
+    }
 }
 
 static struct working_set *found(const struct session *session, struct point *point)

@@ -5,21 +5,32 @@
 
 #include "daemon/executor/launch.h"
 
+/* The first transfers and launches on a device that a session has left idle are slower by this. */
+#define WORKING_SET_ROUSING_S 150e-6
+
 struct working_set {
     struct working_set *merged_into;
     unsigned references;
     uint64_t founded;     /* the number of its first launch, */
     struct point *origin; /* and that launch's place in its kernel's profile */
     uint64_t launches;
-    uint32_t devices; /* those that every one of its launches could have run on */
-    int home;         /* where its last such beginning should have started; or MACHINE_CPU */
-    double outlook_s; /* and what that would have saved */
+    uint64_t reviewed; /* their count when a try of a GPU was last considered */
+    uint32_t devices;  /* those that every one of its launches could have run on */
+    int home;          /* where its last such beginning should have started; or MACHINE_CPU */
+    double outlook_s;  /* and what that would have saved */
     struct account accounts[]; /* by device */
 };
 
 /* The set of the launch's buffers, of which there is at least one. NULL without memory. */
 struct working_set *working_set_join(struct session *session, const struct launch *launch,
                                      struct point *point);
+
+/* Now and then makes one of these GPUs the set's home, to learn what it can do. Tries of single
+ * launches cannot show that, as they are too short to pay for moving the data. */
+void working_set_review(struct working_set *set, uint32_t idle_gpus);
+
+/* Charges the GPUs for a result that the client has asked for, wherever it is now. */
+void working_set_note_read(const struct session *session, const struct buffer *buffer);
 
 void working_set_leave(const struct session *session, struct buffer *buffer);
 
