@@ -16,7 +16,7 @@ struct cell {
     double latency_s, await_s, lanes, busy_lanes; /* the prior's, which every decision needs */
     double recent_s[CELL_RECENT];
     double unspiked_s;  /* if its one outcome looks like a spike, what others suggest; else 0 */
-    double aside_s;     /* the last cold outcome that was set aside */
+    double aside_s;     /* what the last cold outcome that was set aside suggests */
     double least_s;     /* the lowest that the estimate has been */
     double announced_s; /* the estimate that other cells' guesses rest on */
     double tried_at_s;  /* by the point's clock */

@@ -29,6 +29,8 @@
 /* and what faulting in its buffers' pages may, up to the size where that is a small part of it. */
 #define COLD_BYTE_S 0.25e-9
 #define COLD_BYTES 4e6
+/* What cold caches nearly always add. */
+#define COLD_LEAST_S 20e-6
 /* An outcome this many times a settled estimate is a shock. A few in a row are set aside, and more
  * raise the estimate a step at a time, so that a candidate that is left is soon looked at again. */
 #define OUTLANDISH 12.0
@@ -237,7 +239,7 @@ void profile_learn(struct profile *profile, const struct outcome *outcome)
     double cold_s = COLD_START_S + COLD_BYTE_S * MIN(outcome->work.bytes, COLD_BYTES);
     bool says_nothing = !first || seconds < cell->forecast.seconds + cold_s;
     if (says_nothing && slow_and_cold && cell->colds <= COLDS_SET_ASIDE) {
-        cell->aside_s = seconds;
+        cell->aside_s = MAX(seconds - COLD_LEAST_S, cell->forecast.seconds);
         cell->watch = MAX(cell->watch, 1);
         return;
     }
@@ -362,6 +364,11 @@ bool profile_export(struct profile *profile, int *cursor, int *candidate, struct
 double profile_outlook_s(const struct point *point, int candidate)
 {
     return point->cells[candidate].outlook_s;
+}
+
+bool profile_is_recalled(const struct point *point)
+{
+    return point->recalled;
 }
 
 void profile_set_outlook(struct point *point, int candidate, double seconds)

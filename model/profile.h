@@ -62,6 +62,9 @@ struct point;
 double profile_outlook_s(const struct point *point, int candidate);
 void profile_set_outlook(struct point *point, int candidate, double seconds);
 
+/* Whether an earlier process has launched this size. */
+bool profile_is_recalled(const struct point *point);
+
 const char *basis_name(enum basis basis);
 
 #endif

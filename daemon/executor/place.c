@@ -16,6 +16,10 @@
 /* Reading and placing a launch, which a GPU's work hides and the CPU's does not. */
 #define HANDLING_S 1e-6
 #define IDLE_AFTER_LAUNCHES 64
+/* Faulting a buffer's pages in. Past the first few, many cores share that work. */
+#define TOUCH_BYTE_S 0.1e-9
+#define TOUCH_ZERO_BYTE_S 0.25e-9
+#define TOUCH_BYTES (2U << 20)
 
 struct placing {
     struct session *session;
@@ -24,7 +28,8 @@ struct placing {
     uint32_t devices;
     uint32_t idle; /* those of them that would have to be roused */
     int best_on_cpu;
-    bool homing; /* the set is to go straight to its home */
+    double waking_s; /* what the launch pays towards waking cores */
+    bool homing;     /* the set is to go straight to its home */
     struct situation situation;
 };
 
@@ -41,6 +46,12 @@ static double upload_s(const struct session *session, const struct buffer *buffe
     if (buffer->zero)
         return rates->queued_s;
     return prior_upload_s(rates, (double)buffer->size, buffer->pinned_by != MACHINE_CPU);
+}
+
+static double touch_s(const struct buffer *buffer)
+{
+    double bytes = buffer->touched ? 0 : (double)MIN(buffer->size, TOUCH_BYTES);
+    return bytes * (buffer->zero ? TOUCH_ZERO_BYTE_S : TOUCH_BYTE_S);
 }
 
 static double download_s(const struct session *session, const struct buffer *buffer, int device)
@@ -86,12 +97,19 @@ static uint32_t idle_among(const struct session *session, uint32_t devices)
     return idle;
 }
 
+/* On a GPU that is offset by the pages which a new buffer then does not need. */
 static double rousing_s(const struct placing *placing, int device)
 {
     const struct account *account = &placing->set->accounts[device];
     bool paid = account_covers(account, &account->rousing) ||
                 (device != MACHINE_CPU && device == placing->set->home);
-    return (placing->idle & DEVICE_BIT(device)) && !paid ? WORKING_SET_ROUSING_S : 0;
+    if (paid || !(placing->idle & DEVICE_BIT(device)))
+        return 0;
+    double seconds = WORKING_SET_ROUSING_S;
+    for (size_t i = 0; i < placing->launch->operand_count && device != MACHINE_CPU; i++)
+        if (placing->launch->operands[i].buffer->zero)
+            seconds -= touch_s(placing->launch->operands[i].buffer);
+    return MAX(seconds, 0);
 }
 
 static double transfers_s(const struct placing *placing, int device)
@@ -153,9 +171,13 @@ static void add_to_bill(const struct placing *placing, int device)
     int best = device == MACHINE_CPU ? placing->best_on_cpu : session->first_candidate[device];
     bill_add(bill, situation->point, 1 + situation->repeated, pace_s(placing, device),
              decide_samples(situation, best));
-    for (size_t i = 0; i < placing->launch->operand_count; i++)
-        if (!placing->launch->operands[i].buffer->placed)
-            bill->fixed_s += upload_s(session, placing->launch->operands[i].buffer, device);
+    for (size_t i = 0; i < placing->launch->operand_count; i++) {
+        const struct buffer *buffer = placing->launch->operands[i].buffer;
+        if (!buffer->placed)
+            bill->fixed_s +=
+                device == MACHINE_CPU ? touch_s(buffer) : upload_s(session, buffer, device);
+    }
+    bill->fixed_s += device == MACHINE_CPU ? placing->waking_s : 0;
 }
 
 /* `otherwise_s` is what the launch takes if nothing is moved for the sake of later ones. */
@@ -177,7 +199,9 @@ static void pay_rent(struct placing *placing, int device, double otherwise_s)
     if (rousing_s(placing, device) > 0)
         account_add_buffer(account, &account->rousing, WORKING_SET_ROUSING_S,
                            device == MACHINE_CPU);
-    if (account_settle(account, placing->set->launches))
+    /* Earlier work that began like this stayed too short to move, which many launches do not
+     * refute. */
+    if (account_settle(account, placing->set->was_short ? 1 : placing->set->launches))
         situation->extra_s[device] = transfers_s(placing, device);
 }
 
@@ -266,18 +290,20 @@ static int allow_for_share(const struct session *session, struct situation *situ
 }
 
 /* A short program may be over before sleeping cores are up. So they are left asleep until one core
- * has lost as much as waking them costs. */
-static void allow_for_waking(struct session *session, struct situation *situation)
+ * has lost as much as waking them costs. Returns this launch's part of that. */
+static double allow_for_waking(struct session *session, struct situation *situation)
 {
     const struct candidate *all = session->machine.candidates;
     int narrowest = first_in(situation->candidates);
     double unpaid_s = WAKE_S - session->waking_paid_s;
     if (unpaid_s <= 0 || all[narrowest].rates.width != 1)
-        return;
-    session->waking_paid_s += (situation->run_s[narrowest] - situation->best_run_s[MACHINE_CPU]) *
-                              (1 + situation->repeated);
+        return 0;
+    double lost_s = situation->run_s[narrowest] - situation->best_run_s[MACHINE_CPU];
+    lost_s *= 1 + situation->repeated;
+    session->waking_paid_s += lost_s;
     for (uint64_t set = situation->candidates; set; set &= set - 1)
         situation->run_s[first_in(set)] += all[first_in(set)].rates.width > 1 ? unpaid_s : 0;
+    return MIN(lost_s, unpaid_s);
 }
 
 /* Once a width has a core for every index, wider ones are the same launch. */
@@ -306,7 +332,7 @@ static struct decision deliberate(struct session *session, const struct launch *
     situation->awaited = launch->request->awaited || launch->request->reply;
     decide_estimate(profile, situation);
     placing.best_on_cpu = allow_for_share(session, situation);
-    allow_for_waking(session, situation);
+    placing.waking_s = allow_for_waking(session, situation);
 
     placing.devices = selection_devices(&session->machine, candidates);
     if (!(placing.devices & (placing.devices - 1)) || session->policy != POLICY_LEARNED)

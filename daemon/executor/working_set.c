@@ -6,7 +6,7 @@
 #define OUTLOOK_MARGIN 0.03
 /* A GPU whose times are guesses is tried if they come within this factor of the CPU's, once the set
  * has run for so many times what the move costs. */
-#define TRIAL_WITHIN 1.5
+#define TRIAL_WITHIN 2.0
 #define TRIAL_AFTER_MOVES 8
 #define REVIEW_EVERY 32
 
@@ -101,6 +101,7 @@ static struct working_set *found(const struct session *session, struct point *po
             set->outlook_s = outlook_s;
         }
     }
+    set->was_short = set->home == MACHINE_CPU && profile_is_recalled(point);
     return set;
 }
 

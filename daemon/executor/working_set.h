@@ -18,6 +18,7 @@ struct working_set {
     uint32_t devices;  /* those that every one of its launches could have run on */
     int home;          /* where its last such beginning should have started; or MACHINE_CPU */
     double outlook_s;  /* and what that would have saved */
+    bool was_short;    /* such a beginning has been seen, and did not repay a move */
     struct account accounts[]; /* by device */
 };
 
