@@ -234,7 +234,7 @@ void profile_learn(struct profile *profile, const struct outcome *outcome)
     bool first = cell->forecast.samples == 0;
     bool slow_and_cold = outcome->cold && seconds > cell->forecast.seconds;
     cell->colds = slow_and_cold ? cell->colds + 1 : 0;
-    cell->again = cell->colds == 1 && !incumbent;
+    cell->again = slow_and_cold && cell->colds <= COLDS_SET_ASIDE && !incumbent;
     point->changed = true;
     double cold_s = COLD_START_S + COLD_BYTE_S * MIN(outcome->work.bytes, COLD_BYTES);
     bool says_nothing = !first || seconds < cell->forecast.seconds + cold_s;

@@ -17,7 +17,9 @@
 #define FLUSH_EVERY_S 1.0
 #define CLOCK_EVERY 256
 #define MARKS 8
-/* A kernel's first launch in a session finds the caches cold, which matters if it is this short. */
+/* A kernel's first launches in a row on a candidate find the caches cold, which matters if they are
+ * this short. */
+#define COLD_LAUNCHES 2
 #define COLD_CACHES_S 200e-6
 
 /* When a logged launch began, and so by when all those before it had been handed to a device. */
@@ -179,10 +181,9 @@ static void learn(const struct session *session, const struct flight *flight,
     const struct decision *decision = &flight->decision;
     tally->timed_s += timing->seconds;
     tally->error_s += fabs(timing->seconds - decision->expected_s);
-    bool first = flight->kernel->launches == 0 && timing->seconds < COLD_CACHES_S;
+    bool arrived = flight->kernel->streak <= COLD_LAUNCHES && timing->seconds < COLD_CACHES_S;
     struct outcome outcome = {decision->candidate, flight->work, timing->seconds,
-                              timing->cold || flight->cold || (first && flight->width > 0),
-                              timing->settling};
+                              timing->cold || flight->cold || arrived, timing->settling};
     /* A launch that took on more cores tells of the candidate that has them. */
     const struct machine *machine = &session->machine;
     while (timing->width > flight->width && outcome.candidate + 1 < machine->count &&
@@ -213,14 +214,17 @@ void outcomes_add(struct session *session, const struct flight *flight,
 {
     struct outcomes *outcomes = session->outcomes;
     struct tally *tally = count_launch(session, flight);
+    struct kernel *kernel = flight->kernel;
+    kernel->streak = kernel->last_candidate == flight->decision.candidate ? kernel->streak + 1 : 1;
+    kernel->last_candidate = flight->decision.candidate;
     tally->seconds += timing ? timing->seconds : flight->decision.expected_s;
     if (timing)
         learn(session, flight, timing, tally);
-    uint64_t seen = flight->kernel->launches++;
+    uint64_t seen = kernel->launches++;
     bool keep = timing && (timing->seconds + flight->moved.seconds >= ROW_FROM_S ||
-                           seen < ROWS_AT_FIRST || seen >= flight->kernel->next_row);
+                           seen < ROWS_AT_FIRST || seen >= kernel->next_row);
     if (keep) {
-        flight->kernel->next_row = seen + (seen < ROW_EVERY ? seen : ROW_EVERY);
+        kernel->next_row = seen + (seen < ROW_EVERY ? seen : ROW_EVERY);
         Pp__Outcome *row = add_row(session, flight);
         row->seconds = timing->seconds;
         row->contended = timing->contended;

@@ -12,7 +12,7 @@
 #define HOMING_LAUNCHES 3
 #define LOOK_AHEAD_NS 50000
 /* What a session's first launches on several cores lose while those wake. */
-#define WAKE_S 100e-6
+#define WAKE_S 150e-6
 /* Reading and placing a launch, which a GPU's work hides and the CPU's does not. */
 #define HANDLING_S 1e-6
 #define IDLE_AFTER_LAUNCHES 64

@@ -31,6 +31,8 @@ struct kernel {
     struct profile *profile;
     struct habit habit;
     uint64_t runnable;           /* the candidates that it compiled for */
+    int last_candidate;          /* of the last launch to end, */
+    uint64_t streak;             /* and how many in a row ran there */
     uint64_t launches, next_row; /* ended ones, and the count at which one is next logged */
     struct tally tallies[];      /* by device */
 };
