@@ -20,6 +20,9 @@
 #define NOVICE_FOR_S 2e-3
 /* A try wakes cores or a GPU and fills caches, which no forecast shows. */
 #define MIN_LOSS_S 40e-6
+/* A candidate that has lost its place by slowing down may only have met a burst of noise. It gets
+ * one early try, after this many times what that would lose. */
+#define APPEAL_AFTER_LOSSES 4
 #define SPIKE 5.0
 #define SURE_SPIKE 10.0
 /* Timing a launch costs about 50 ns on the CPU and 3 us on a GPU, so short ones are sampled. */
@@ -30,6 +33,7 @@
 #define REPEAT_BELOW_S 20e-6
 #define TIMED_UNTIL_SAMPLES 3
 #define TIMED_UNTIL_VISITS 64
+#define TIMED_ON_ARRIVAL 5 /* of which the first are cold */
 
 static const char *const policy_names[] = {"learned", "skokkos"};
 
@@ -152,7 +156,10 @@ static int challenger(const struct profile *profile, const struct situation *sit
             return c;
         if (profile->allowance_s < 0)
             continue;
-        double earned_s = REVISIT_SHARE * (point->clock_s - cell->tried_at_s);
+        double idle_s = point->clock_s - cell->tried_at_s, earned_s = REVISIT_SHARE * idle_s;
+        if (cell->slowed && profile->allowance_s >= loss_s &&
+            idle_s >= APPEAL_AFTER_LOSSES * loss_s)
+            return c;
         double price_s = MAX(loss_s, MIN_LOSS_S + 0.1 * situation->run_s[best]);
         if (earned_s >= losers * price_s ||
             is_in_doubt(profile, situation, c, loss_s, situation->run_s[best]))
@@ -179,6 +186,8 @@ struct decision decide(struct profile *profile, const struct situation *situatio
                        : skokkos_choose(profile->machine, situation->candidates, &situation->work);
     int c = learned ? challenger(profile, situation, best) : best;
     struct cell *cell = &point->cells[c];
+    if (c == best && c != point->incumbent && cell->forecast.samples == 0)
+        cell->watch = MAX(cell->watch, TIMED_ON_ARRIVAL);
     struct decision decision = {
         .candidate = c,
         .expected_s = situation->run_s[c] - await_s(situation, c),
@@ -203,6 +212,7 @@ struct decision decide(struct profile *profile, const struct situation *situatio
     cell->tried_at_s = point->clock_s;
     cell->watch -= cell->watch > 0;
     cell->again = false;
+    cell->slowed &= !decision.retry;
     if (!decision.timed && decision.expected_s < REPEAT_BELOW_S)
         decision.repeats = -point->visits % TIMED_EVERY;
     return decision;

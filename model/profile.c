@@ -177,6 +177,7 @@ static void learn_next(struct cell *cell, double seconds, bool incumbent)
         memmove(recent + 1, recent, (CELL_RECENT - 1) * sizeof *recent);
         recent[0] = seconds;
         double median = MAX(MIN(recent[0], recent[1]), MIN(MAX(recent[0], recent[1]), recent[2]));
+        cell->slowed |= incumbent && median > SURPRISE * *estimate;
         *estimate += (median - *estimate) * (differ(median, *estimate, STEADY) ? 1 : NUDGE);
     }
     cell->forecast.low_s = LOW_OF_SEVERAL * *estimate;
@@ -234,7 +235,8 @@ void profile_learn(struct profile *profile, const struct outcome *outcome)
     bool first = cell->forecast.samples == 0;
     bool slow_and_cold = outcome->cold && seconds > cell->forecast.seconds;
     cell->colds = slow_and_cold ? cell->colds + 1 : 0;
-    cell->again = slow_and_cold && cell->colds <= COLDS_SET_ASIDE && !incumbent;
+    bool warming = outcome->cold && !first && seconds < cell->forecast.seconds / STEADY;
+    cell->again = !incumbent && (warming || (slow_and_cold && cell->colds <= COLDS_SET_ASIDE));
     point->changed = true;
     double cold_s = COLD_START_S + COLD_BYTE_S * MIN(outcome->work.bytes, COLD_BYTES);
     bool says_nothing = !first || seconds < cell->forecast.seconds + cold_s;

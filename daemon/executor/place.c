@@ -212,7 +212,7 @@ static void weigh_data(struct placing *placing)
     set->launches += 1 + situation->repeated;
     set->devices &= placing->devices;
     placing->idle = idle_among(placing->session, placing->devices);
-    working_set_review(set, placing->idle & ~HOST_BIT);
+    working_set_review(placing->session, set, placing->idle & ~HOST_BIT);
     placing->homing = is_homing(placing);
     double otherwise_s = INFINITY;
     for (uint32_t devices = placing->devices; devices; devices &= devices - 1) {

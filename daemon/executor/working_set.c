@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
-/* Totals rest partly on guesses, so a device must beat the CPU by this share to be started on. */
+#include "model/prior.h"
+
+/* A GPU must beat the CPU by this share to be started on, and by more if its times are guesses. */
 #define OUTLOOK_MARGIN 0.03
+#define GUESSED_MARGIN 0.15
 /* A GPU whose times are guesses is tried if they come within this factor of the CPU's, once the set
  * has run for so many times what the move costs. */
 #define TRIAL_WITHIN 2.0
@@ -14,11 +17,13 @@ static void conclude(const struct session *session, const struct working_set *se
 {
     if (set->merged_into || !(set->devices & HOST_BIT))
         return;
-    double cpu_s = (1 - OUTLOOK_MARGIN) * bill_total_s(&set->accounts[MACHINE_CPU].bill);
+    double cpu_s = bill_total_s(&set->accounts[MACHINE_CPU].bill);
     for (uint32_t devices = set->devices & ~HOST_BIT; devices; devices &= devices - 1) {
         int device = first_in(devices);
+        const struct bill *bill = &set->accounts[device].bill;
+        double margin = bill_has_guesses(bill) ? GUESSED_MARGIN : OUTLOOK_MARGIN;
         profile_set_outlook(set->origin, session->first_candidate[device],
-                            cpu_s - bill_total_s(&set->accounts[device].bill));
+                            (1 - margin) * cpu_s - bill_total_s(bill));
     }
 }
 
@@ -47,7 +52,7 @@ void working_sets_conclude(const struct session *session)
     }
 }
 
-void working_set_review(struct working_set *set, uint32_t idle_gpus)
+void working_set_review(const struct session *session, struct working_set *set, uint32_t idle_gpus)
 {
     if (set->launches < set->reviewed + REVIEW_EVERY || set->home != MACHINE_CPU ||
         !(set->devices & HOST_BIT))
@@ -56,7 +61,10 @@ void working_set_review(struct working_set *set, uint32_t idle_gpus)
     double cpu_s = bill_total_s(&set->accounts[MACHINE_CPU].bill), best_s = TRIAL_WITHIN * cpu_s;
     for (uint32_t devices = set->devices & idle_gpus; devices; devices &= devices - 1) {
         const struct bill *bill = &set->accounts[first_in(devices)].bill;
-        if (!bill_has_guesses(bill) || bill_total_s(bill) >= best_s ||
+        int candidate = session->first_candidate[first_in(devices)];
+        double least_s =
+            (double)set->launches * prior_latency_s(&session->machine.candidates[candidate], false);
+        if (!bill_has_guesses(bill) || least_s >= cpu_s || bill_total_s(bill) >= best_s ||
             cpu_s < TRIAL_AFTER_MOVES * (bill->fixed_s + WORKING_SET_ROUSING_S))
             continue;
         best_s = bill_total_s(bill);

@@ -28,7 +28,7 @@ struct working_set *working_set_join(struct session *session, const struct launc
 
 /* Now and then makes one of these GPUs the set's home, to learn what it can do. Tries of single
  * launches cannot show that, as they are too short to pay for moving the data. */
-void working_set_review(struct working_set *set, uint32_t idle_gpus);
+void working_set_review(const struct session *session, struct working_set *set, uint32_t idle_gpus);
 
 /* Charges the GPUs for a result that the client has asked for, wherever it is now. */
 void working_set_note_read(const struct session *session, const struct buffer *buffer);
