@@ -1,5 +1,6 @@
 foreach(part decide prior profile)
     pp_add_test(model-${part} SOURCES ${part}_test.c rig.c LIBRARIES pp_model)
 endforeach()
-pp_add_test(model-ledger SOURCES ledger_test.c LIBRARIES pp_model)
-pp_add_test(model-contest SOURCES contest_test.c LIBRARIES pp_model)
+foreach(part bill contest ledger)
+    pp_add_test(model-${part} SOURCES ${part}_test.c LIBRARIES pp_model)
+endforeach()

@@ -134,6 +134,33 @@ START_TEST(a_device_that_slows_is_left_and_taken_back)
 }
 END_TEST
 
+START_TEST(a_burst_of_noise_costs_a_short_kernel_its_place_only_briefly)
+{
+    struct rig rig;
+    begin(&rig, &(struct contest){1e5, {40e-6, 12e-6, 7e-6, 30e-6}, CPU16}, 0);
+    for (int c = 0; c < CANDIDATES; c++)
+        teach(rig.profile, c, rig.situation.work, rig.true_s[c], 3);
+    rig_share(&rig, 100, CPU16);
+    teach(rig.profile, CPU16, rig.situation.work, 28e-6, 2);
+    ck_assert_int_eq(rig_launch(&rig).candidate, CPU4);
+    ck_assert_double_ge(rig_share(&rig, 200, CPU16), 0.8);
+    rig_end(&rig);
+}
+END_TEST
+
+START_TEST(a_gpu_that_takes_over_late_is_timed_at_once)
+{
+    struct rig rig;
+    begin(&rig, &contests[1], 0);
+    rig.situation.candidates &= ~CANDIDATE_BIT(GPU);
+    rig_share(&rig, 100, CPU16);
+    rig.situation.candidates = CANDIDATE_BIT(GPU);
+    for (int i = 0; i < 4; i++)
+        ck_assert(rig_launch(&rig).timed);
+    rig_end(&rig);
+}
+END_TEST
+
 START_TEST(retries_cost_under_two_percent)
 {
     const struct contest *contest = &contests[_i];
@@ -209,6 +236,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_spike_never_locks_a_device_out, 0, COUNT_OF(contests));
     tcase_add_loop_test(tests, frequent_spikes_cost_little, 0, COUNT_OF(contests));
     tcase_add_loop_test(tests, a_device_that_slows_is_left_and_taken_back, 0, COUNT_OF(contests));
+    tcase_add_test(tests, a_burst_of_noise_costs_a_short_kernel_its_place_only_briefly);
+    tcase_add_test(tests, a_gpu_that_takes_over_late_is_timed_at_once);
     tcase_add_loop_test(tests, retries_cost_under_two_percent, 0, COUNT_OF(contests));
     tcase_add_loop_test(tests, a_short_program_makes_no_try, 0, COUNT_OF(contests));
     tcase_add_test(tests, a_large_launch_is_not_tried_where_a_small_one_was_far_slower);

@@ -110,6 +110,16 @@ START_TEST(waking_cores_is_not_taken_for_the_time_of_a_short_launch)
 }
 END_TEST
 
+START_TEST(page_faults_are_not_taken_for_the_time_of_a_launch)
+{
+    struct profile *profile = new_profile();
+    double guess_s = forecast_of(profile, CPU16, 1e5).seconds;
+    profile_learn(profile, &(struct outcome){CPU16, work_of(1e5), guess_s + 500e-6, true, false});
+    assert_near(forecast_of(profile, CPU16, 1e5).seconds, guess_s, 0.01);
+    profile_destroy(profile);
+}
+END_TEST
+
 START_TEST(launches_while_cores_wake_are_set_aside_but_not_for_ever)
 {
     struct profile *profile = new_profile();
@@ -225,6 +235,21 @@ START_TEST(an_imported_profile_forecasts_like_its_source)
 }
 END_TEST
 
+START_TEST(a_cold_outcome_is_passed_on_only_if_there_is_no_other)
+{
+    const bool alone = _i;
+    struct profile *source = new_profile(), *copy = new_profile();
+    double guess_s = forecast_of(source, CPU1, 1e4).seconds;
+    profile_learn(source, &(struct outcome){CPU1, work_of(1e4), guess_s + 150e-6, true, false});
+    ck_assert(forecast_of(source, CPU1, 1e4).basis == BASIS_CALIBRATION);
+    teach(source, CPU4, work_of(1e4), 5e-6, !alone);
+    hand_over(source, copy);
+    ck_assert_int_eq(forecast_of(copy, CPU1, 1e4).seconds > 100e-6, alone);
+    profile_destroy(source);
+    profile_destroy(copy);
+}
+END_TEST
+
 START_TEST(a_senseless_timing_is_not_imported)
 {
     struct profile *source = new_profile(), *copy = new_profile();
@@ -259,6 +284,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_estimate_follows_drift);
     tcase_add_test(tests, a_cold_outcome_is_only_an_upper_bound);
     tcase_add_test(tests, a_launch_that_had_to_widen_is_not_forecast_to_be_faster_narrow);
+    tcase_add_test(tests, page_faults_are_not_taken_for_the_time_of_a_launch);
     tcase_add_test(tests, launches_while_cores_wake_are_set_aside_but_not_for_ever);
     tcase_add_test(tests, waking_cores_is_not_taken_for_the_time_of_a_short_launch);
     tcase_add_test(tests, sizes_are_told_apart_when_the_tuning_factor_is_constant);
@@ -266,6 +292,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, time_for_the_indices_is_not_multiplied_by_a_huge_tuning_factor);
     tcase_add_loop_test(tests, forecasts_stay_finite_at_the_extremes, 0, 5);
     tcase_add_test(tests, an_imported_profile_forecasts_like_its_source);
+    tcase_add_loop_test(tests, a_cold_outcome_is_passed_on_only_if_there_is_no_other, 0, 2);
     tcase_add_test(tests, a_senseless_timing_is_not_imported);
     return suite;
 }

@@ -2,6 +2,7 @@
  * beside the same program pinned. The times are pp-cg's own, with transfers and without assembly.
  */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "workloads/bench/choices.h"
@@ -21,13 +22,14 @@ static void report(const struct bench *bench, int64_t grid, struct choice *choic
     choices_report(bench, name, choice, baseline, ratio);
 }
 
+/* A run of under a millisecond takes up to twice as long on one pair of cores as on another. */
 static int rounds_for(int64_t grid)
 {
     if (grid >= 100)
         return 1;
     if (grid > 32)
-        return 3;
-    return grid > 16 ? 5 : 11;
+        return 5;
+    return grid > 20 ? 21 : 101;
 }
 
 static pp_status run(const struct bench *bench, int64_t grid)
@@ -50,6 +52,7 @@ static pp_status run(const struct bench *bench, int64_t grid)
 
 pp_status suite_cg(const struct bench *bench)
 {
+    alarm(0); /* each program has its own time limit */
     if (bench->grid > 0)
         return run(bench, bench->grid);
     for (size_t i = 0; i < COUNT_OF(grids) && !(bench->quick && grids[i] > MAX_QUICK_GRID); i++) {

@@ -17,7 +17,7 @@
 #define MOST_DIVERGENCE 0.05
 #define SIZES_WITHOUT_GPU 3
 #define QUICK_WORKLOADS "axpy,dot,cg"
-#define MAX_ROUNDS 21
+#define MAX_ROUNDS 101
 #define WORKLOAD_BUDGET_S 8.0 /* unless that makes more than: */
 #define WHOLE_BUDGET_S 80.0
 

@@ -1,0 +1,103 @@
+/* Placement counts what it costs to put sleeping cores or an idle GPU to work. */
+#include <stdio.h>
+
+#include "tests/system/simulation.h"
+
+#define CHURNED 4096
+#define ROUNDS 200
+#define MOST_LAUNCHES 100000
+#define SIM_FLOPS 1e10 /* at speed=1 */
+
+static const json_t *first_of(const json_t *object, const char *key)
+{
+    const json_t *first = json_array_get(json_object_get(object, key), 0);
+    ck_assert_ptr_nonnull(first);
+    return first;
+}
+
+static double flops_of_one_core(void)
+{
+    const json_t *cpu = first_of(RUN_JSON("ppctl", "devices", "--json"), "devices");
+    return number_of(first_of(cpu, "rates"), "flops_f64");
+}
+
+static const json_t *last_outcome(void)
+{
+    return first_of(RUN_JSON("ppctl", "log", "--json", "--limit", "1"), "outcomes");
+}
+
+/* One launch, which by its tuning factor takes one core `seconds`. */
+static void launch_once(const char *devices, double seconds)
+{
+    double tuning = seconds * flops_of_one_core();
+    pp_session *session = session_on(devices);
+    pp_buffer *x = buffer_of(session, PP_U64, CHURNED, NULL);
+    must(pp_for(kernel_of(session, random_source, "churn"), PP_RANGE(CHURNED), tuning,
+                PP_ARGS(1, 1, x)));
+    must(pp_close(session));
+}
+
+START_TEST(a_short_launch_leaves_the_other_cores_asleep)
+{
+    struct daemon daemon = simulation_start("speed=1", NULL);
+    launch_once("cpu", 120e-6);
+    ck_assert_double_eq(number_of(last_outcome(), "width"), 1);
+    daemon_stop(&daemon);
+}
+END_TEST
+
+START_TEST(only_a_long_launch_rouses_an_idle_gpu)
+{
+    const bool is_long = _i;
+    struct daemon daemon = simulation_start("latency=1us,speed=10000", NULL);
+    launch_once(CORE_OR_GPU, is_long ? 1e-3 : 80e-6);
+    ck_assert_int_eq(tally_on("sim").launches, is_long);
+    daemon_stop(&daemon);
+}
+END_TEST
+
+/* Churns until the GPU has taken over, and for a while longer. */
+static void churn_on(void)
+{
+    pp_session *session = session_on(CORE_OR_GPU);
+    pp_kernel *churn = kernel_of(session, random_source, "churn");
+    pp_buffer *x = buffer_of(session, PP_U64, CHURNED, NULL);
+    must(pp_write(x, 0, 1, &(uint64_t){1}));
+    for (int n = 0, on_gpu = 0; on_gpu < 50; n++) {
+        if (n == MOST_LAUNCHES)
+            ck_abort_msg("the GPU never took over");
+        must(pp_for(churn, PP_RANGE(CHURNED), 4.0 * CHURNED * ROUNDS, PP_ARGS(ROUNDS, 1, x)));
+        on_gpu += last_ran_on(session, "sim");
+    }
+    must(pp_close(session));
+}
+
+START_TEST(a_gpu_that_is_guessed_to_be_a_little_slower_gets_the_whole_set_to_try)
+{
+    struct daemon daemon = simulation_start("speed=1", NULL);
+    char gpu[96];
+    snprintf(gpu, sizeof gpu, "latency=1us,index=0.01ns,link=10M,speed=%g",
+             flops_of_one_core() / 1.2 / SIM_FLOPS);
+    daemon_stop(&daemon);
+    daemon_simulate(gpu);
+    daemon_restart(&daemon);
+    churn_on();
+    ck_assert_int_gt(tally_on("cpu").launches, 0);
+    ck_assert_int_eq(tally_on("").moved_bytes, CHURNED * sizeof(uint64_t));
+    /* A single launch would have earned its try ten times later. */
+    json_t *rows = json_object_get(RUN_JSON("ppctl", "stats", "--json"), "kernels");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        ck_assert_double_eq(number_of(json_array_get(rows, i), "retries"), 0);
+    daemon_stop(&daemon);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("rousing");
+    TCase *tests = test_case(suite, "rousing");
+    tcase_add_test(tests, a_short_launch_leaves_the_other_cores_asleep);
+    tcase_add_loop_test(tests, only_a_long_launch_rouses_an_idle_gpu, 0, 2);
+    tcase_add_test(tests, a_gpu_that_is_guessed_to_be_a_little_slower_gets_the_whole_set_to_try);
+    return suite;
+}
