@@ -25,6 +25,7 @@ struct cell {
     int shocks;    /* outcomes in a row that were far above the estimate */
     int colds;     /* outcomes in a row that were set aside as cold */
     int settlings; /* likewise, while the device was waking */
+    int agains;    /* launches by which its try has gone on for being cold */
     bool slowed;   /* its estimate has leapt since its last try */
     bool again;    /* its try came out cold, so it gets another at once */
 };

@@ -223,6 +223,17 @@ static bool sets_aside_as_settling(struct point *point, const struct outcome *ou
     return true;
 }
 
+/* So does a cold try that told nothing, or whose candidate has been faster than the best is now. */
+static void consider_going_on(struct point *point, const struct outcome *outcome, bool slow)
+{
+    struct cell *cell = &point->cells[outcome->candidate];
+    bool was_faster = point->incumbent >= 0 && cell->least_s > 0 &&
+                      cell->least_s < point->cells[point->incumbent].forecast.seconds;
+    cell->again = outcome->cold && outcome->candidate != point->incumbent &&
+                  cell->agains < COLDS_SET_ASIDE && (slow || was_faster);
+    cell->agains = cell->again ? cell->agains + 1 : 0;
+}
+
 void profile_learn(struct profile *profile, const struct outcome *outcome)
 {
     struct point *point = profile_point(profile, &outcome->work);
@@ -235,8 +246,7 @@ void profile_learn(struct profile *profile, const struct outcome *outcome)
     bool first = cell->forecast.samples == 0;
     bool slow_and_cold = outcome->cold && seconds > cell->forecast.seconds;
     cell->colds = slow_and_cold ? cell->colds + 1 : 0;
-    bool warming = outcome->cold && !first && seconds < cell->forecast.seconds / STEADY;
-    cell->again = !incumbent && (warming || (slow_and_cold && cell->colds <= COLDS_SET_ASIDE));
+    consider_going_on(point, outcome, slow_and_cold);
     point->changed = true;
     double cold_s = COLD_START_S + COLD_BYTE_S * MIN(outcome->work.bytes, COLD_BYTES);
     bool says_nothing = !first || seconds < cell->forecast.seconds + cold_s;

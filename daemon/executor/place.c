@@ -10,6 +10,8 @@
 
 /* What a session's first launches on several cores lose while those wake. */
 #define WAKE_S 150e-6
+/* One core takes longer than that to fetch so much from cold memory. */
+#define WAKE_FOR_BYTES 1.5e6
 
 /* A launch waits for its device's queue, and for any other that is still using its buffers. */
 static void weigh_queues(struct placing *placing)
@@ -63,6 +65,10 @@ static double allow_for_waking(struct session *session, struct situation *situat
         return 0;
     double lost_s = situation->run_s[narrowest] - situation->best_run_s[MACHINE_CPU];
     lost_s *= 1 + situation->repeated;
+    if (lost_s > 0 && situation->work.bytes >= WAKE_FOR_BYTES) {
+        session->waking_paid_s = WAKE_S;
+        return unpaid_s;
+    }
     session->waking_paid_s += lost_s;
     for (uint64_t set = situation->candidates; set; set &= set - 1)
         situation->run_s[first_in(set)] += all[first_in(set)].rates.width > 1 ? unpaid_s : 0;
