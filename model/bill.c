@@ -1,39 +1,72 @@
 #include "model/bill.h"
 
+#include <stddef.h>
+
 /* A forecast with fewer outcomes is replaced by the next; later ones are averaged. */
 #define SETTLED_SAMPLES 3
+
+/* NULL if the bill is full. */
+static struct bill_item *item_for(struct bill *bill, const struct point *point)
+{
+    for (int i = 0; i < bill->count; i++)
+        if (bill->items[i].point == point)
+            return &bill->items[i];
+    if (bill->count == BILL_ITEMS)
+        return NULL;
+    bill->items[bill->count].point = point;
+    return &bill->items[bill->count++];
+}
+
+static void add_unitemized(struct bill *bill, double seconds, bool guessed)
+{
+    bill->other_s += seconds;
+    bill->other_guessed_s += guessed ? seconds : 0;
+}
 
 void bill_add(struct bill *bill, const struct point *point, double launches, double each_s,
               double samples)
 {
-    int i = 0;
-    while (i < bill->count && bill->items[i].point != point)
-        i++;
-    if (i == BILL_ITEMS) {
-        bill->fixed_s += launches * each_s;
+    struct bill_item *item = item_for(bill, point);
+    if (!item) {
+        add_unitemized(bill, launches * each_s, samples == 0);
         return;
     }
-    bill->count += i == bill->count;
-    struct bill_item *item = &bill->items[i];
-    item->point = point;
     item->launches += launches;
     item->guessed = samples == 0;
     item->averaged = samples < SETTLED_SAMPLES ? 0 : item->averaged + launches;
     item->each_s += (each_s - item->each_s) * (item->averaged > 0 ? launches / item->averaged : 1);
 }
 
+void bill_merge(struct bill *into, const struct bill *other)
+{
+    into->move_s += other->move_s;
+    into->other_s += other->other_s;
+    into->other_guessed_s += other->other_guessed_s;
+    for (int i = 0; i < other->count; i++) {
+        const struct bill_item *theirs = &other->items[i];
+        struct bill_item *item = item_for(into, theirs->point);
+        if (!item)
+            add_unitemized(into, theirs->launches * theirs->each_s, theirs->guessed);
+        else if (item->launches == 0)
+            *item = *theirs;
+        else
+            item->launches += theirs->launches;
+    }
+}
+
 double bill_total_s(const struct bill *bill)
 {
-    double total_s = bill->fixed_s;
+    double total_s = bill->move_s + bill->other_s;
     for (int i = 0; i < bill->count; i++)
         total_s += bill->items[i].launches * bill->items[i].each_s;
     return total_s;
 }
 
-bool bill_has_guesses(const struct bill *bill)
+double bill_guessed_s(const struct bill *bill)
 {
-    bool any = false;
+    double guessed_s = bill->other_guessed_s;
     for (int i = 0; i < bill->count; i++)
-        any |= bill->items[i].guessed;
-    return any;
+        if (bill->items[i].guessed)
+            guessed_s += bill->items[i].launches * bill->items[i].each_s;
+    return guessed_s;
 }

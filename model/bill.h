@@ -20,7 +20,9 @@ struct bill_item {
 
 /* It starts as zeros. */
 struct bill {
-    double fixed_s; /* transfers, and launches that there was no item for */
+    double move_s;          /* of getting each buffer there for the first time */
+    double other_s;         /* other costs, and launches that there was no item for, */
+    double other_guessed_s; /* of which this much was guessed */
     int count;
     struct bill_item items[BILL_ITEMS];
 };
@@ -29,9 +31,11 @@ struct bill {
 void bill_add(struct bill *bill, const struct point *point, double launches, double each_s,
               double samples);
 
+void bill_merge(struct bill *into, const struct bill *other);
+
 double bill_total_s(const struct bill *bill);
 
-/* Whether some of the launches have no outcome on the device. */
-bool bill_has_guesses(const struct bill *bill);
+/* The part of the total for launches that have no outcome on the device. */
+double bill_guessed_s(const struct bill *bill);
 
 #endif

@@ -51,5 +51,5 @@ void account_note_move(const struct account *account, struct stake *stake, doubl
 void account_merge(struct account *into, const struct account *other)
 {
     into->gain_s += other->gain_s;
-    into->bill.fixed_s += bill_total_s(&other->bill);
+    bill_merge(&into->bill, &other->bill);
 }

@@ -223,7 +223,8 @@ static bool sets_aside_as_settling(struct point *point, const struct outcome *ou
     return true;
 }
 
-/* So does a cold try that told nothing, or whose candidate has been faster than the best is now. */
+/* A cold try goes on if it told nothing, or if its candidate has been faster than the best is now.
+ */
 static void consider_going_on(struct point *point, const struct outcome *outcome, bool slow)
 {
     struct cell *cell = &point->cells[outcome->candidate];
@@ -356,7 +357,7 @@ bool profile_export(struct profile *profile, int *cursor, int *candidate, struct
 
     const struct cell *cell = &point->cells[*candidate];
     struct forecast kept = cell->forecast;
-    /* Or nothing would be learned of a kernel that every process launches once. */
+    /* A kernel that every process launches once has no outcomes but cold ones. */
     if (!point->known && cell->aside_s > 0)
         kept = (struct forecast){cell->aside_s, kept.low_s, BASIS_MEASURED, 1};
     bool measured = kept.samples > 0;
@@ -376,11 +377,6 @@ bool profile_export(struct profile *profile, int *cursor, int *candidate, struct
 double profile_outlook_s(const struct point *point, int candidate)
 {
     return point->cells[candidate].outlook_s;
-}
-
-bool profile_is_recalled(const struct point *point)
-{
-    return point->recalled;
 }
 
 void profile_set_outlook(struct point *point, int candidate, double seconds)

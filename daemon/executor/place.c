@@ -61,7 +61,7 @@ static double allow_for_waking(struct session *session, struct situation *situat
     const struct candidate *all = session->machine.candidates;
     int narrowest = first_in(situation->candidates);
     double unpaid_s = WAKE_S - session->waking_paid_s;
-    if (unpaid_s <= 0 || all[narrowest].rates.width != 1)
+    if (unpaid_s <= 0 || session->policy != POLICY_LEARNED || all[narrowest].rates.width != 1)
         return 0;
     double lost_s = situation->run_s[narrowest] - situation->best_run_s[MACHINE_CPU];
     lost_s *= 1 + situation->repeated;

@@ -80,7 +80,8 @@ static uint32_t idle_among(const struct session *session, uint32_t devices)
     return idle;
 }
 
-/* On a GPU, less the faulting in of host pages that new buffers are spared there. */
+/* What rousing the device adds to a move. On a GPU, new buffers win some back: they need no host
+ * pages there. */
 static double rousing_s(const struct placing *placing, int device)
 {
     const struct account *account = &placing->set->accounts[device];
@@ -104,7 +105,12 @@ static double transfers_s(const struct placing *placing, int device)
             !is_prepaid(placing, operand->buffer, device))
             seconds += fetch_s(placing->session, operand, device);
     }
-    return seconds > 0 ? seconds + rousing_s(placing, device) : 0;
+    return seconds;
+}
+
+static double with_rousing_s(const struct placing *placing, int device, double transfer_s)
+{
+    return transfer_s > 0 ? transfer_s + rousing_s(placing, device) : 0;
 }
 
 static bool are_queued(struct session *session, uint64_t launches)
@@ -127,6 +133,9 @@ static bool is_homing(const struct placing *placing)
 {
     const struct working_set *set = placing->set;
     if (set->home == MACHINE_CPU || !(placing->devices & DEVICE_BIT(set->home)))
+        return false;
+    if (set->tried &&
+        decide_samples(&placing->situation, placing->session->first_candidate[set->home]) > 0)
         return false;
     bool newcomer = false;
     for (size_t i = 0; i < placing->launch->operand_count; i++)
@@ -157,10 +166,10 @@ static void add_to_bill(const struct placing *placing, int device)
     for (size_t i = 0; i < placing->launch->operand_count; i++) {
         const struct buffer *buffer = placing->launch->operands[i].buffer;
         if (!buffer->placed)
-            bill->fixed_s +=
+            bill->move_s +=
                 device == MACHINE_CPU ? touch_s(buffer) : upload_s(session, buffer, device);
     }
-    bill->fixed_s += device == MACHINE_CPU ? placing->waking_s : 0;
+    bill->other_s += device == MACHINE_CPU ? placing->waking_s : 0;
 }
 
 /* `otherwise_s` is what the launch takes if nothing is moved for the sake of later ones. */
@@ -184,7 +193,7 @@ static void pay_rent(struct placing *placing, int device, double otherwise_s)
                            device == MACHINE_CPU);
     /* Many launches promise many more, unless such work has turned out short before. */
     if (account_settle(account, placing->set->was_short ? 1 : placing->set->launches))
-        situation->extra_s[device] = transfers_s(placing, device);
+        situation->extra_s[device] = with_rousing_s(placing, device, transfers_s(placing, device));
 }
 
 void place_data_weigh(struct placing *placing)
@@ -199,7 +208,8 @@ void place_data_weigh(struct placing *placing)
     double otherwise_s = INFINITY;
     for (uint32_t devices = placing->devices; devices; devices &= devices - 1) {
         int device = first_in(devices);
-        situation->return_s[device] = situation->extra_s[device] = transfers_s(placing, device);
+        situation->return_s[device] = transfers_s(placing, device);
+        situation->extra_s[device] = with_rousing_s(placing, device, situation->return_s[device]);
         otherwise_s = MIN(otherwise_s, pace_s(placing, device) + situation->extra_s[device]);
     }
     for (uint32_t devices = placing->devices; devices; devices &= devices - 1) {
@@ -226,6 +236,8 @@ void place_data_note_choice(const struct placing *placing, int device)
                               fetch_s(placing->session, operand, device));
     }
     if (placing->idle & DEVICE_BIT(device))
-        account_note_move(account, &account->rousing, WORKING_SET_ROUSING_S);
+        account->rousing = (struct stake){0};
+    if (placing->homing && device == placing->set->home)
+        working_set_note_homed(placing->set, situation->best_run_s[device] - elsewhere_s);
     account->gain_s += (elsewhere_s - situation->best_run_s[device]) * (1 + situation->repeated);
 }

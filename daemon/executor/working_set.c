@@ -1,30 +1,37 @@
 #include "daemon/executor/working_set.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "model/prior.h"
 
-/* A GPU must beat the CPU by this share to be started on, and by more if its times are guesses. */
+/* A GPU must beat the CPU by this share to be started on, and by more where its times are guesses.
+ */
 #define OUTLOOK_MARGIN 0.03
 #define GUESSED_MARGIN 0.15
-/* A GPU whose times are guesses is tried if they come within this factor of the CPU's, once the set
- * has run for so many times what the move costs. */
-#define TRIAL_WITHIN 2.0
+/* A GPU is tried if it would win were its guesses this much too long, once the set has run for so
+ * many times what the move costs. */
+#define TRIAL_DOUBT 2.0
 #define TRIAL_AFTER_MOVES 8
+#define TRIAL_GUESSED_SHARE 0.25 /* of its bill, at the least */
+#define TRIAL_LAUNCHES 64
 #define REVIEW_EVERY 32
 
+/* A GPU's outlook is against the CPU, and the CPU's against the best GPU. */
 static void conclude(const struct session *session, const struct working_set *set)
 {
-    if (set->merged_into || !(set->devices & HOST_BIT))
+    if (set->merged_into || !(set->devices & HOST_BIT) || set->devices == HOST_BIT)
         return;
-    double cpu_s = bill_total_s(&set->accounts[MACHINE_CPU].bill);
+    double cpu_s = (1 - OUTLOOK_MARGIN) * bill_total_s(&set->accounts[MACHINE_CPU].bill);
+    double best_s = INFINITY;
     for (uint32_t devices = set->devices & ~HOST_BIT; devices; devices &= devices - 1) {
         int device = first_in(devices);
         const struct bill *bill = &set->accounts[device].bill;
-        double margin = bill_has_guesses(bill) ? GUESSED_MARGIN : OUTLOOK_MARGIN;
-        profile_set_outlook(set->origin, session->first_candidate[device],
-                            (1 - margin) * cpu_s - bill_total_s(bill));
+        double gpu_s = bill_total_s(bill) + GUESSED_MARGIN * bill_guessed_s(bill);
+        profile_set_outlook(set->origin, session->first_candidate[device], cpu_s - gpu_s);
+        best_s = MIN(best_s, gpu_s);
     }
+    profile_set_outlook(set->origin, session->first_candidate[MACHINE_CPU], best_s - cpu_s);
 }
 
 static void release(const struct session *session, struct working_set *set)
@@ -52,25 +59,43 @@ void working_sets_conclude(const struct session *session)
     }
 }
 
+/* The least that the set's launches may well take on the GPU. */
+static double hoped_s(const struct session *session, const struct working_set *set, int device)
+{
+    const struct bill *bill = &set->accounts[device].bill;
+    const struct candidate *gpu = &session->machine.candidates[session->first_candidate[device]];
+    return MAX(bill_total_s(bill) - (1 - 1 / TRIAL_DOUBT) * bill_guessed_s(bill),
+               (double)set->launches * prior_latency_s(gpu, false));
+}
+
 void working_set_review(const struct session *session, struct working_set *set, uint32_t idle_gpus)
 {
-    if (set->launches < set->reviewed + REVIEW_EVERY || set->home != MACHINE_CPU ||
+    if (set->tried && set->launches >= set->reviewed + TRIAL_LAUNCHES)
+        set->home = MACHINE_CPU;
+    if (set->tried || set->launches < set->reviewed + REVIEW_EVERY || set->home != MACHINE_CPU ||
         !(set->devices & HOST_BIT))
         return;
     set->reviewed = set->launches;
-    double cpu_s = bill_total_s(&set->accounts[MACHINE_CPU].bill), best_s = TRIAL_WITHIN * cpu_s;
+    double cpu_s = bill_total_s(&set->accounts[MACHINE_CPU].bill), best_s = cpu_s;
     for (uint32_t devices = set->devices & idle_gpus; devices; devices &= devices - 1) {
-        const struct bill *bill = &set->accounts[first_in(devices)].bill;
-        int candidate = session->first_candidate[first_in(devices)];
-        double least_s =
-            (double)set->launches * prior_latency_s(&session->machine.candidates[candidate], false);
-        if (!bill_has_guesses(bill) || least_s >= cpu_s || bill_total_s(bill) >= best_s ||
-            cpu_s < TRIAL_AFTER_MOVES * (bill->fixed_s + WORKING_SET_ROUSING_S))
+        int device = first_in(devices);
+        const struct bill *bill = &set->accounts[device].bill;
+        if (bill_guessed_s(bill) < TRIAL_GUESSED_SHARE * bill_total_s(bill) ||
+            cpu_s < TRIAL_AFTER_MOVES * (bill->move_s + WORKING_SET_ROUSING_S) ||
+            hoped_s(session, set, device) >= best_s)
             continue;
-        best_s = bill_total_s(bill);
-        set->home = first_in(devices);
+        best_s = hoped_s(session, set, device);
+        set->home = device;
         set->outlook_s = cpu_s;
+        set->tried = true;
     }
+}
+
+void working_set_note_homed(struct working_set *set, double loss_s)
+{
+    set->lost_s += loss_s;
+    if (set->lost_s > set->outlook_s + WORKING_SET_ROUSING_S)
+        set->home = MACHINE_CPU;
 }
 
 static struct working_set *root_of(const struct buffer *buffer)
@@ -88,7 +113,7 @@ void working_set_note_read(const struct session *session, const struct buffer *b
         int device = first_in(gpus);
         double seconds =
             session->machine.candidates[session->first_candidate[device]].rates.link_latency_s;
-        set->accounts[device].bill.fixed_s += seconds;
+        set->accounts[device].bill.other_s += seconds;
         account_add_rent(&set->accounts[device], -seconds, session->issued);
     }
 }
@@ -109,7 +134,7 @@ static struct working_set *found(const struct session *session, struct point *po
             set->outlook_s = outlook_s;
         }
     }
-    set->was_short = set->home == MACHINE_CPU && profile_is_recalled(point);
+    set->was_short = profile_outlook_s(point, session->first_candidate[MACHINE_CPU]) > 0;
     return set;
 }
 

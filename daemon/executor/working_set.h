@@ -16,9 +16,14 @@ struct working_set {
     uint64_t launches;
     uint64_t reviewed; /* their count when a try of a GPU was last considered */
     uint32_t devices;  /* those that every one of its launches could have run on */
-    int home;          /* where its last such beginning should have started; or MACHINE_CPU */
-    double outlook_s;  /* and what that would have saved */
-    bool was_short;    /* such a beginning has been seen, and did not repay a move */
+    bool was_short;    /* the last set that began like this would have lost on a GPU */
+
+    /* Buffers go to the set's home without paying rent: it is the GPU on which the last such set
+     * should have started, or one that is being tried. MACHINE_CPU means none. */
+    int home;
+    double outlook_s;          /* what going there is worth */
+    double lost_s;             /* by the launches that were sent there */
+    bool tried;                /* it has had its one try, which began when it was last reviewed */
     struct account accounts[]; /* by device */
 };
 
@@ -30,7 +35,11 @@ struct working_set *working_set_join(struct session *session, const struct launc
  * launches cannot show that, as they are too short to pay for moving the data. */
 void working_set_review(const struct session *session, struct working_set *set, uint32_t idle_gpus);
 
-/* Charges the GPUs for a result that the client has asked for, wherever it is now. */
+/* Counts a launch that was sent home to take `loss_s` longer, and gives up a home that costs more
+ * than it is worth. */
+void working_set_note_homed(struct working_set *set, double loss_s);
+
+/* Charges the GPUs for a result that the client has to wait for, even if the CPU has it. */
 void working_set_note_read(const struct session *session, const struct buffer *buffer);
 
 void working_set_leave(const struct session *session, struct buffer *buffer);

@@ -10,13 +10,13 @@ static const struct point *point(int number)
 
 START_TEST(a_measurement_reprices_the_launches_that_were_guessed)
 {
-    struct bill bill = {.fixed_s = 7};
+    struct bill bill = {.move_s = 7};
     bill_add(&bill, point(0), 10, 50, 0);
     bill_add(&bill, point(1), 1, 4, 9);
-    ck_assert(bill_has_guesses(&bill));
+    ck_assert_double_eq(bill_guessed_s(&bill), 10 * 50);
     ck_assert_double_eq(bill_total_s(&bill), 7 + 10 * 50 + 4);
     bill_add(&bill, point(0), 2, 3, 1);
-    ck_assert(!bill_has_guesses(&bill));
+    ck_assert_double_eq(bill_guessed_s(&bill), 0);
     ck_assert_double_eq(bill_total_s(&bill), 7 + 12 * 3 + 4);
 }
 END_TEST
@@ -35,8 +35,23 @@ START_TEST(launches_past_the_last_item_still_count)
 {
     struct bill bill = {0};
     for (int i = 0; i < 4 * BILL_ITEMS; i++)
-        bill_add(&bill, point(i % (2 * BILL_ITEMS)), 1, 2, 5);
+        bill_add(&bill, point(i % (2 * BILL_ITEMS)), 1, 2, 0);
     ck_assert_double_eq(bill_total_s(&bill), 4 * BILL_ITEMS * 2);
+    ck_assert_double_eq(bill_guessed_s(&bill), 4 * BILL_ITEMS * 2);
+}
+END_TEST
+
+START_TEST(merged_launches_are_repriced_too)
+{
+    struct bill bill = {.move_s = 1}, other = {.move_s = 2};
+    bill_add(&bill, point(0), 1, 50, 0);
+    bill_add(&other, point(0), 2, 50, 0);
+    bill_add(&other, point(1), 3, 40, 0);
+    bill_merge(&bill, &other);
+    ck_assert_double_eq(bill_guessed_s(&bill), 3 * 50 + 3 * 40);
+    bill_add(&bill, point(0), 1, 5, 1);
+    bill_add(&bill, point(1), 1, 6, 1);
+    ck_assert_double_eq(bill_total_s(&bill), 3 + 4 * 5 + 4 * 6);
 }
 END_TEST
 
@@ -47,5 +62,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_measurement_reprices_the_launches_that_were_guessed);
     tcase_add_test(tests, settled_forecasts_are_averaged);
     tcase_add_test(tests, launches_past_the_last_item_still_count);
+    tcase_add_test(tests, merged_launches_are_repriced_too);
     return suite;
 }
