@@ -223,8 +223,7 @@ static bool sets_aside_as_settling(struct point *point, const struct outcome *ou
     return true;
 }
 
-/* A cold try goes on if it told nothing, or if its candidate has been faster than the best is now.
- */
+/* A cold try goes on if it told nothing, or if its candidate was once faster than the best. */
 static void consider_going_on(struct point *point, const struct outcome *outcome, bool slow)
 {
     struct cell *cell = &point->cells[outcome->candidate];

@@ -57,8 +57,7 @@ void profile_import(struct profile *profile, int candidate, const struct timing 
 bool profile_export(struct profile *profile, int *cursor, int *candidate, struct timing *timing);
 
 /* What starting on the candidate would have saved the last working set whose first launch was of
- * this size, or 0. The point comes from decide_estimate(),
- * and lasts as long as the profile. */
+ * this size, or 0. The point comes from decide_estimate(), and lasts as long as the profile. */
 struct point;
 double profile_outlook_s(const struct point *point, int candidate);
 void profile_set_outlook(struct point *point, int candidate, double seconds);

@@ -16,16 +16,11 @@
 #define TOUCH_ZERO_BYTE_S 0.25e-9
 #define TOUCH_BYTES (2U << 20)
 
-static const struct candidate *candidate_of(const struct session *session, int device)
-{
-    return &session->machine.candidates[session->first_candidate[device]];
-}
-
 static double upload_s(const struct session *session, const struct buffer *buffer, int device)
 {
     if (device == MACHINE_CPU)
         return 0;
-    const struct rates *rates = &candidate_of(session, device)->rates;
+    const struct rates *rates = &session_candidate(session, device)->rates;
     if (buffer->zero)
         return rates->queued_s;
     return prior_upload_s(rates, (double)buffer->size, buffer->pinned_by != MACHINE_CPU);
@@ -41,7 +36,7 @@ static double download_s(const struct session *session, const struct buffer *buf
 {
     if (device == MACHINE_CPU)
         return 0;
-    return prior_download_s(&candidate_of(session, device)->rates, (double)buffer->size,
+    return prior_download_s(&session_candidate(session, device)->rates, (double)buffer->size,
                             buffer->pinned_by != MACHINE_CPU);
 }
 
@@ -57,7 +52,7 @@ static double fetch_s(const struct session *session, const struct operand *opera
         return seconds;
     int holder = first_in(buffer->current);
     return seconds + download_s(session, buffer, holder) +
-           prior_await_s(candidate_of(session, holder)) +
+           prior_await_s(session_candidate(session, holder)) +
            (operand->writes ? upload_s(session, buffer, holder) : 0);
 }
 
@@ -152,7 +147,8 @@ static double pace_s(const struct placing *placing, int device)
     double run_s = placing->situation.best_run_s[device];
     if (device == MACHINE_CPU)
         return run_s + (placing->situation.awaited ? 0 : HANDLING_S);
-    return MAX(run_s, prior_latency_s(candidate_of(placing->session, device), false) + HANDLING_S);
+    return MAX(run_s,
+               prior_latency_s(session_candidate(placing->session, device), false) + HANDLING_S);
 }
 
 static void add_to_bill(const struct placing *placing, int device)

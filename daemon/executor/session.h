@@ -96,4 +96,10 @@ static inline struct device *session_device(const struct session *session, int d
     return session->executor->devices.device[device];
 }
 
+/* A GPU's only candidate, or the CPU's narrowest. */
+static inline const struct candidate *session_candidate(const struct session *session, int device)
+{
+    return &session->machine.candidates[session->first_candidate[device]];
+}
+
 #endif

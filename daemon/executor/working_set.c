@@ -5,8 +5,7 @@
 
 #include "model/prior.h"
 
-/* A GPU must beat the CPU by this share to be started on, and by more where its times are guesses.
- */
+/* A GPU must beat the CPU by this share to be started on, and by more with guessed times. */
 #define OUTLOOK_MARGIN 0.03
 #define GUESSED_MARGIN 0.15
 /* A GPU is tried if it would win were its guesses this much too long, once the set has run for so
@@ -63,9 +62,8 @@ void working_sets_conclude(const struct session *session)
 static double hoped_s(const struct session *session, const struct working_set *set, int device)
 {
     const struct bill *bill = &set->accounts[device].bill;
-    const struct candidate *gpu = &session->machine.candidates[session->first_candidate[device]];
     return MAX(bill_total_s(bill) - (1 - 1 / TRIAL_DOUBT) * bill_guessed_s(bill),
-               (double)set->launches * prior_latency_s(gpu, false));
+               (double)set->launches * prior_latency_s(session_candidate(session, device), false));
 }
 
 void working_set_review(const struct session *session, struct working_set *set, uint32_t idle_gpus)
@@ -80,11 +78,11 @@ void working_set_review(const struct session *session, struct working_set *set, 
     for (uint32_t devices = set->devices & idle_gpus; devices; devices &= devices - 1) {
         int device = first_in(devices);
         const struct bill *bill = &set->accounts[device].bill;
+        double hope_s = hoped_s(session, set, device);
         if (bill_guessed_s(bill) < TRIAL_GUESSED_SHARE * bill_total_s(bill) ||
-            cpu_s < TRIAL_AFTER_MOVES * (bill->move_s + WORKING_SET_ROUSING_S) ||
-            hoped_s(session, set, device) >= best_s)
+            cpu_s < TRIAL_AFTER_MOVES * (bill->move_s + WORKING_SET_ROUSING_S) || hope_s >= best_s)
             continue;
-        best_s = hoped_s(session, set, device);
+        best_s = hope_s;
         set->home = device;
         set->outlook_s = cpu_s;
         set->tried = true;
@@ -111,8 +109,7 @@ void working_set_note_read(const struct session *session, const struct buffer *b
     struct working_set *set = buffer->last_write ? root_of(buffer) : NULL;
     for (uint32_t gpus = set ? set->devices & ~HOST_BIT : 0; gpus; gpus &= gpus - 1) {
         int device = first_in(gpus);
-        double seconds =
-            session->machine.candidates[session->first_candidate[device]].rates.link_latency_s;
+        double seconds = session_candidate(session, device)->rates.link_latency_s;
         set->accounts[device].bill.other_s += seconds;
         account_add_rent(&set->accounts[device], -seconds, session->issued);
     }

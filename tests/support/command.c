@@ -94,6 +94,13 @@ json_t *command_run_json(const char *const argv[])
     return last_json;
 }
 
+json_t *entry_of(const json_t *result, const char *key, size_t index)
+{
+    json_t *entry = json_array_get(json_object_get(result, key), index);
+    ck_assert_msg(entry, "the result has no entry %zu in '%s'", index, key);
+    return entry;
+}
+
 double number_of(const json_t *result, const char *key)
 {
     const json_t *value = json_object_get(result, key);

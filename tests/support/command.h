@@ -23,6 +23,9 @@ json_t *command_run_json(const char *const argv[]);
 /* Asserts that there is a number under `key`. */
 double number_of(const json_t *result, const char *key);
 
+/* Asserts that the list under `key` has an entry at `index`. */
+json_t *entry_of(const json_t *result, const char *key, size_t index);
+
 /* Asserts the exit status, `message` on standard error, and nothing on standard output. */
 void assert_refused(struct command command, int status, const char *message);
 

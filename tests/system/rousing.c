@@ -8,22 +8,15 @@
 #define MOST_LAUNCHES 100000
 #define SIM_FLOPS 1e10 /* at speed=1 */
 
-static const json_t *first_of(const json_t *object, const char *key)
-{
-    const json_t *first = json_array_get(json_object_get(object, key), 0);
-    ck_assert_ptr_nonnull(first);
-    return first;
-}
-
 static double flops_of_one_core(void)
 {
-    const json_t *cpu = first_of(RUN_JSON("ppctl", "devices", "--json"), "devices");
-    return number_of(first_of(cpu, "rates"), "flops_f64");
+    const json_t *cpu = entry_of(RUN_JSON("ppctl", "devices", "--json"), "devices", 0);
+    return number_of(entry_of(cpu, "rates", 0), "flops_f64");
 }
 
 static const json_t *last_outcome(void)
 {
-    return first_of(RUN_JSON("ppctl", "log", "--json", "--limit", "1"), "outcomes");
+    return entry_of(RUN_JSON("ppctl", "log", "--json", "--limit", "1"), "outcomes", 0);
 }
 
 /* One launch, which by its tuning factor takes one core `seconds`. */

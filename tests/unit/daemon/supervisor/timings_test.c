@@ -86,11 +86,6 @@ static const char *text_of(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
-static json_t *entry_of(const json_t *object, const char *key, size_t index)
-{
-    return json_array_get(json_object_get(object, key), index);
-}
-
 START_TEST(settings_reach_the_executor)
 {
     pid_t daemon = stage_start("policy = skokkos\ngpu_memory = 2M\n");
