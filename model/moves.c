@@ -8,6 +8,8 @@
 #define HOMING_LAUNCHES 3
 /* Reading and placing a launch, which a GPU's work hides and the CPU's does not. */
 #define HANDLING_S 1e-6
+/* The events around a timed launch add this to its outcome. Most of a stream's have none. */
+#define GPU_TIMER_S 2e-6
 
 static double upload_s(const struct scope *scope, const struct placer_operand *operand, int device)
 {
@@ -118,8 +120,8 @@ static bool is_homing(const struct placing *placing)
     const struct working_set *set = placing->set;
     if (set->home == MACHINE_CPU || !(placing->devices & ON(set->home)))
         return false;
-    if (set->tried && decide_samples(&placing->situation, placing->scope->first[set->home]) > 0)
-        return false;
+    if (set->tried)
+        return decide_samples(&placing->situation, placing->scope->first[set->home]) == 0;
     return has_newcomer(placing->facts, set->home) &&
            placing->facts->queued >= moves_lookahead(placing->facts, set->home, set->launches);
 }
@@ -139,7 +141,7 @@ static double pace_s(const struct placing *placing, int device)
     double run_s = placing->situation.best_run_s[device];
     if (device == MACHINE_CPU)
         return run_s + (placing->situation.awaited ? 0 : HANDLING_S);
-    return MAX(run_s,
+    return MAX(run_s - (placing->situation.awaited ? 0 : GPU_TIMER_S),
                prior_latency_s(scope_candidate(placing->scope, device), false) + HANDLING_S) +
            moves_loans_s(placing->scope, placing->facts, device);
 }

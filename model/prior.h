@@ -41,10 +41,8 @@ static inline double prior_busy_lanes(const struct candidate *candidate, const s
     return work->indices > 0 ? MIN(work->indices, lanes) : lanes;
 }
 
-/* How many times longer the work takes because it has too few indices to fill the candidate. */
-double prior_underuse(const struct candidate *candidate, const struct work *work);
-
-/* The rest: arithmetic or memory traffic, whichever takes longer. */
+/* The rest: arithmetic or memory traffic, whichever takes longer, and longer still if there are too
+ * few indices to fill the candidate. */
 double prior_work_s(const struct candidate *candidate, const struct work *work);
 
 /* One transfer between the host and a device. `pinned` says whether pinning has been paid for. */

@@ -10,13 +10,19 @@
 /* A GPU must beat the CPU by this share to be started on, and by more with guessed times. */
 #define OUTLOOK_MARGIN 0.03
 #define GUESSED_MARGIN 0.15
-/* A GPU is tried if it would win were its guesses too long, once the set has run for so
+/* A GPU is tried if it would win at the low ends of its guesses, once the set has run for so
  * many times what the move costs. A later run of the same work needs more, or one whose first run
  * ended just short of a try would make it near its own end, where it cannot be repaid. */
 #define TRIAL_AFTER_MOVES 8
 #define LATER_TRIAL_AFTER_MOVES 16
 #define TRIAL_GUESSED_SHARE 0.25 /* of its bill, at the least */
 #define REVIEW_EVERY 32          /* launches, which is also how long a try lasts */
+
+static void set_outlook(const struct working_set *set, int candidate, double seconds)
+{
+    for (int i = 0; i < set->origin_count; i++)
+        profile_set_outlook(set->origins[i], candidate, seconds);
+}
 
 /* A GPU's outlook is against the CPU, and the CPU's against the best GPU. */
 static void conclude(const struct scope *scope, const struct working_set *set)
@@ -30,10 +36,10 @@ static void conclude(const struct scope *scope, const struct working_set *set)
         const struct bill *bill = &set->accounts[device].bill;
         double gpu_s = scope_wake_s(scope, device) + bill_total_s(bill) +
                        GUESSED_MARGIN * bill_guessed_s(bill);
-        profile_set_outlook(set->origin, scope->first[device], cpu_s - gpu_s);
+        set_outlook(set, scope->first[device], cpu_s - gpu_s);
         best_s = MIN(best_s, gpu_s);
     }
-    profile_set_outlook(set->origin, scope->first[MACHINE_CPU], best_s - cpu_s);
+    set_outlook(set, scope->first[MACHINE_CPU], best_s - cpu_s);
 }
 
 /* Without a scope, nothing is concluded. */
@@ -80,7 +86,13 @@ void working_sets_conclude(const struct working_sets *sets, const struct scope *
 static double hoped_s(const struct scope *scope, const struct working_set *set, int device)
 {
     const struct bill *bill = &set->accounts[device].bill;
-    return MAX(bill_total_s(bill) - (1 - 1 / DOUBT_OF_PRIOR) * bill_guessed_s(bill),
+    double seconds = bill_total_s(bill) - (1 - 1 / DOUBT_OF_PRIOR) * bill->other_guessed_s;
+    for (const struct bill_item *item = bill->items; item < bill->items + bill->count; item++) {
+        const struct forecast *forecast = &item->point->cells[scope->first[device]].forecast;
+        if (item->guessed)
+            seconds -= item->launches * item->each_s * (1 - forecast->low_s / forecast->seconds);
+    }
+    return MAX(seconds,
                (double)set->launches * prior_latency_s(scope_candidate(scope, device), false));
 }
 
@@ -93,7 +105,7 @@ void working_set_review(const struct scope *scope, struct working_set *set, uint
         return;
     set->reviewed = set->launches;
     double cpu_s = bill_total_s(&set->accounts[MACHINE_CPU].bill), best_s = cpu_s;
-    const double moves = set->origin->recalled ? LATER_TRIAL_AFTER_MOVES : TRIAL_AFTER_MOVES;
+    const double moves = set->origins[0]->recalled ? LATER_TRIAL_AFTER_MOVES : TRIAL_AFTER_MOVES;
     for (uint32_t devices = set->devices & idle_gpus; devices; devices &= devices - 1) {
         int device = first_in(devices);
         const struct bill *bill = &set->accounts[device].bill;
@@ -149,6 +161,15 @@ static int home_for(const struct scope *scope, const struct point *point)
     return home;
 }
 
+static void add_origin(struct working_set *set, struct point *point)
+{
+    for (int i = 0; i < set->origin_count; i++)
+        if (set->origins[i] == point)
+            return;
+    if (set->origin_count < WORKING_SET_ORIGINS)
+        set->origins[set->origin_count++] = point;
+}
+
 static struct working_set *found(const struct scope *scope, struct point *point, uint64_t number)
 {
     size_t accounts = (size_t)scope->device_count * sizeof(struct account);
@@ -156,7 +177,7 @@ static struct working_set *found(const struct scope *scope, struct point *point,
     if (!set)
         return NULL;
     set->founded = number;
-    set->origin = point;
+    add_origin(set, point);
     set->devices = scope->devices;
     set->home = home_for(scope, point);
     set->outlook_s =
@@ -169,6 +190,8 @@ static void merge(const struct scope *scope, struct working_set *into, struct wo
 {
     for (int device = 0; device < scope->device_count; device++)
         account_merge(&into->accounts[device], &other->accounts[device]);
+    for (int i = 0; i < other->origin_count; i++)
+        add_origin(into, other->origins[i]);
     into->launches += other->launches;
     into->devices &= other->devices;
     into->references++;

@@ -7,11 +7,16 @@
 #include "model/ledger.h"
 #include "model/scope.h"
 
+#define WORKING_SET_ORIGINS 8
+
 struct working_set {
     struct working_set *merged_into;
     unsigned references;
-    uint64_t founded;     /* the number of its first launch, */
-    struct point *origin; /* and that launch's place in its kernel's profile */
+    uint64_t founded; /* the number of its first launch */
+    /* The places in their kernels' profiles of that launch, and of the first launches of the sets
+     * that were merged into it, as far as there is room. */
+    struct point *origins[WORKING_SET_ORIGINS];
+    int origin_count;
     uint64_t launches;
     uint64_t reviewed; /* their count when a try of a GPU was last considered */
     uint32_t devices;  /* those that every one of its launches could have run on */
@@ -63,7 +68,7 @@ void working_set_note_read(struct working_sets *sets, const struct scope *scope,
 
 void working_set_leave(struct working_sets *sets, const struct scope *scope, uint32_t id);
 
-/* Writes what each set should have done into the profile of the kernel that began it. */
+/* Writes what each set should have done into the profiles of the kernels that began it. */
 void working_sets_conclude(const struct working_sets *sets, const struct scope *scope);
 
 /* Concludes nothing. */

@@ -59,11 +59,13 @@ START_TEST(cold_runs_do_not_leave_loans_on_the_gpu)
 }
 END_TEST
 
-/* Of a run of AXPYs that the GPU might just do faster, the first that tries it. */
+/* Of a run of launches that the GPU is guessed to do slower, but may not, the first that tries it.
+ */
 static int first_on_gpu(struct profile *profile)
 {
     struct placer *placer;
-    const struct placer_launch launch = {profile, work_of(3000),
+    const struct placer_launch launch = {profile,
+                                         {.tuning = 3e4, .indices = 16},
                                          .candidates = CANDIDATE_BIT(CPU1) | CANDIDATE_BIT(GPU)};
     assert_ok(placer_create(&rig_machine, EVERY_CANDIDATE, POLICY_LEARNED, &placer));
     const struct placer_operand buffer = {
@@ -76,7 +78,7 @@ static int first_on_gpu(struct profile *profile)
             break;
         if (!decision.retry)
             placer_learn(profile, &launch.work, &decision,
-                         &(struct placer_outcome){3.7e-6, .given_width = 1, .width = 1});
+                         &(struct placer_outcome){20e-6, .given_width = 1, .width = 1});
     }
     placer_destroy(placer);
     return count;

@@ -15,6 +15,7 @@
 #define GPU_BIT 2U
 
 #define REQUEST_S 0.5e-6
+#define EVENTS_S 2e-6 /* around a timed launch on the GPU */
 #define CORES_SLEEP_AFTER_S 500e-6
 #define GPU_IDLE_AFTER_S 2e-3
 #define WIDEN_AFTER_S 300e-6
@@ -33,9 +34,10 @@ struct session {
     struct placer *placer;
     struct profile *profiles[MAX_KERNELS];
     int last_candidate[MAX_KERNELS]; /* plus 1 */
+    bool was_awaited[MAX_KERNELS];   /* and so libpp expects the next to be */
     uint64_t candidates;
     struct placer_operand buffers[MAX_BUFFERS];
-    int buffer_count, transfers;
+    int buffer_count, transfers, launches_on_cpu;
     double now_s, gpu_until_s, cores_up_s, cores_used_s;
     double used_until_s[MAX_BUFFERS]; /* by the GPU */
     struct pending queue[DEPTH];
@@ -196,6 +198,7 @@ static void run_on_cpu(struct node *node, const struct trace_point *point, struc
     }
     outcome->seconds = seconds + faults_s;
     s->now_s += outcome->seconds;
+    s->launches_on_cpu++;
     learn(launch);
 }
 
@@ -207,8 +210,9 @@ static void run_on_gpu(struct node *node, const struct trace_point *point, struc
     while (s->started - s->ended >= (unknown ? 2 : DEPTH))
         wait_until(s, s->queue[s->ended % DEPTH].end_s);
     rouse_gpu(node);
-    launch->outcome.seconds = MAX(
-        draw_s(node, point, launch->decision.candidate) - prior_await_s(gpu), gpu->rates.queued_s);
+    double run_s = draw_s(node, point, launch->decision.candidate) - prior_await_s(gpu);
+    launch->outcome.seconds =
+        MAX(run_s + (launch->decision.timed ? EVENTS_S : 0), gpu->rates.queued_s);
     launch->end_s = s->gpu_until_s += launch->outcome.seconds;
     s->now_s += gpu->rates.queued_s;
     s->queue[s->started++ % DEPTH] = *launch;
@@ -261,9 +265,10 @@ void node_launch(struct node *node, const char *kernel, double n, const int buff
     const struct trace_point *point = find_point(node->trace, kernel, n);
     s->following = (unsigned)MAX(following, 0);
     wait_until(s, s->now_s + REQUEST_S);
-    struct pending launch = {.launch = {s->profiles[point->kernel_index], point->work,
-                                        s->candidates & point->candidates, false,
-                                        following == NODE_REPLIES}};
+    struct pending launch = {
+        .launch = {s->profiles[point->kernel_index], point->work, s->candidates & point->candidates,
+                   s->was_awaited[point->kernel_index], following == NODE_REPLIES}};
+    s->was_awaited[point->kernel_index] = following == 0;
     launch.decision = *place(s, &launch.launch, buffers);
     int width = node->machine.candidates[launch.decision.candidate].rates.width;
     uint32_t on = width > 0 ? HOST_BIT : GPU_BIT;
@@ -306,4 +311,9 @@ void node_write(struct node *node, int id)
 int node_transfers(const struct node *node)
 {
     return node->session.transfers;
+}
+
+int node_launches_on_cpu(const struct node *node)
+{
+    return node->session.launches_on_cpu;
 }

@@ -31,7 +31,8 @@ void node_launch(struct node *node, const char *kernel, double n, const int buff
 void node_read(struct node *node, int id);
 void node_write(struct node *node, int id);
 
-/* Transfers of whole buffers in the last session. */
+/* Of the last session. Transfers are those of whole buffers. */
 int node_transfers(const struct node *node);
+int node_launches_on_cpu(const struct node *node);
 
 #endif

@@ -86,6 +86,34 @@ static void cg(struct node *node, double n, int steps)
     node_read(node, x);
 }
 
+/* Like pp-nas-bt's class S, whose solves have a hundred long indices. */
+static void bt(struct node *node, double n, int steps)
+{
+    const double field = 94640;
+    int u = node_alloc(node, field, false), forcing = node_alloc(node, field, false);
+    int change = node_alloc(node, field, false), kept = node_alloc(node, 3 * field, false);
+    node_launch(node, "flow_residual", n, USING(u, change, -forcing), 2);
+    node_launch(node, "flow_residual", n, USING(forcing, change, -u), 1);
+    node_launch(node, "flow_squares", n, USING(u, forcing), NODE_REPLIES);
+    while (steps-- > 0) {
+        node_launch(node, "flow_residual", n, USING(u, forcing, -change), 5 * steps + 4);
+        for (int axis = 3; axis > 0; axis--)
+            node_launch(node, "bt_solve", n / 10, USING(u, -change, -kept), 5 * steps + axis);
+        node_launch(node, "bt_advance", n, USING(change, -u), 5 * steps);
+    }
+    node_launch(node, "flow_squares", n, USING(u, forcing), NODE_REPLIES);
+}
+
+/* Two kernels each fill a buffer of their own, and later launches bring the two together. */
+static void converging(struct node *node, double n, int steps)
+{
+    int x = node_alloc(node, 8 * n, true), y = node_alloc(node, 8 * n, true);
+    node_launch(node, "poly256", 16, USING(-x), steps + 1);
+    node_launch(node, "sincos64", 16, USING(-y), steps);
+    while (steps-- > 0)
+        node_launch(node, "axpy", n, USING(x, -y), steps);
+}
+
 static const struct program {
     const char *name;
     void (*run)(struct node *node, double n, int steps);
@@ -103,6 +131,11 @@ static struct trace trace;
 static void load(void)
 {
     assert_ok(trace_read(TIMINGS "/h100-devices.csv", TIMINGS "/h100.csv", &trace));
+}
+
+static void load_bt(void)
+{
+    assert_ok(trace_read(TIMINGS "/h200-devices.csv", TIMINGS "/h200-bt.csv", &trace));
 }
 
 static void unload(void)
@@ -177,6 +210,27 @@ START_TEST(tiny_launches_between_large_ones_stay_with_the_data)
 }
 END_TEST
 
+START_TEST(every_beginning_of_a_set_goes_where_the_set_should_have)
+{
+    struct node *node = node_create(&trace, 1, 0);
+    for (int run = 0; run < 2; run++) {
+        node_open(node, ANYWHERE);
+        converging(node, 0x1p20, 300);
+        node_close(node);
+        ck_assert_int_eq(node_launches_on_cpu(node) > 0, run == 0);
+    }
+    node_destroy(node);
+}
+END_TEST
+
+/* The H200's host woke its cores and its GPU in about half the usual time. */
+START_TEST(a_gpu_that_few_indices_leave_nearly_idle_is_still_found_to_be_faster)
+{
+    const struct program program = {"bt", bt, .steps = 60};
+    ck_assert_double_le(slowdown(&program, 1000, 0.5, 1), 1.03);
+}
+END_TEST
+
 /* The bars are what was measured, with a margin. A first run cannot know that the tuning factor of
  * sincos64 is far too low. */
 static const struct host {
@@ -218,6 +272,10 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_thousand_axpys_move_their_vectors_once);
     tcase_add_test(tests, one_axpy_is_not_taken_for_the_start_of_a_thousand);
     tcase_add_test(tests, tiny_launches_between_large_ones_stay_with_the_data);
+    tcase_add_test(tests, every_beginning_of_a_set_goes_where_the_set_should_have);
     tcase_add_loop_test(tests, programs_are_near_the_better_device, 0, 2 * COUNT_OF(hosts));
+    tests = test_case(suite, "bt");
+    tcase_add_checked_fixture(tests, load_bt, unload);
+    tcase_add_test(tests, a_gpu_that_few_indices_leave_nearly_idle_is_still_found_to_be_faster);
     return suite;
 }
