@@ -15,7 +15,7 @@ import numpy as np
 
 from ._errors import ArgumentError, OutOfMemoryError
 from ._handles import Buffer, Link
-from ._values import laid_out, native, refuse_masked
+from ._values import has_mask, laid_out, native, refuse_masked
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator, Sequence
@@ -137,7 +137,7 @@ class Array:
         """
         if out is None:
             out = np.empty(self._shape, self._dtype)
-        elif not isinstance(out, np.ndarray) or isinstance(out, np.ma.MaskedArray):
+        elif not isinstance(out, np.ndarray) or has_mask(type(out)):
             raise ArgumentError(f"out must be a plain NumPy array, not {type(out).__name__}")
         elif (out.shape, out.dtype) != (self._shape, self._dtype):
             raise ArgumentError(

@@ -10,7 +10,6 @@ import threading
 import weakref
 from _thread import RLock
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import NoReturn
 
 from . import _library
@@ -39,19 +38,21 @@ class Link:
         # Stays set if an exception ends the wait. Its finalizer then abandons the launches.
         self.waiting = False
         # Opening may wait for a calibration, and has no timeout.
-        opened: Future[None] = Future()
-        threading.Thread(target=self._open, args=(options, opened), daemon=True).start()
-        opened.result()
+        failures: list[Error] = []
+        opener = threading.Thread(target=self._open, args=(options, failures), daemon=True)
+        opener.start()
+        opener.join()
+        if failures:
+            raise failures.pop()
 
-    def _open(self, options: bytes, opened: Future[None]) -> None:
+    def _open(self, options: bytes, failures: list[Error]) -> None:
         handle = ctypes.c_void_p()
         if status := self.library.pp_open(ctypes.byref(handle), options):
-            opened.set_exception(self.error(status))
+            failures.append(self.error(status))
             return
         self.library.pp_set_timeout(handle, ctypes.c_double(_TIMEOUT_S))
         self.handle = handle
         _links.add(self)
-        opened.set_result(None)
 
     def __del__(self) -> None:
         if self.handle:

@@ -24,12 +24,17 @@ def native(dtype: DTypeLike) -> np.dtype[Any]:
     return given.newbyteorder("=")
 
 
+def has_mask(kind: type) -> bool:
+    """Only a subclass of ndarray makes this import numpy.ma, which takes 10 ms."""
+    return np.ndarray in kind.__mro__[1:] and issubclass(kind, np.ma.MaskedArray)
+
+
 def refuse_masked(values: object) -> None:
     """Converting an array, or nested lists of them, would expose what lies under a mask."""
     level = [values]
     for _ in range(MAX_NESTING):
         kinds = set(map(type, level))
-        if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+        if any(map(has_mask, kinds)):
             masks = (item.mask for item in level if isinstance(item, np.ma.MaskedArray))
             if any(b"\1" in mask.tobytes() for mask in masks):
                 raise ArgumentError("kernels cannot see a mask: pass values.filled(number)")

@@ -6,6 +6,8 @@ import itertools
 import operator
 import pickle
 import random
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -201,6 +203,18 @@ class WhatKernelsSee(SessionTest):
             self.assertRaisesRegex(pp.ArgumentError, "mask", self.k.echo, 1, value)
         self.assert_holds(array, [[0, 0]])
         self.assert_holds(self.s.array(masked[:1]), [1])
+
+    def test_a_first_result_imports_no_slow_module(self) -> None:
+        script = """if True:
+            import sys, numpy
+            before = set(sys.modules)
+            import pp
+            with pp.Session() as s:
+                s.array([numpy.ones(2)]).numpy(numpy.zeros((1, 2)))
+            print(sorted({"numpy.ma", "logging"} & set(sys.modules) - before))
+        """
+        output = subprocess.check_output([sys.executable, "-B", "-c", script], text=True)
+        self.assertEqual(output, "[]\n")
 
     def test_sub_arrays_become_dimensions(self) -> None:
         for dtype in ((">f4", 3), (("f4", 3), 2), (PAIR, (2, 2))):
