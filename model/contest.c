@@ -25,18 +25,18 @@ static bool same(struct entrant a, struct entrant b)
     return a.shape == b.shape && a.special == b.special;
 }
 
-/* Special code goes first, as it has the most to gain. False if there is nobody left. */
+/* Special code goes first, as it has the most to gain. It is tried in every shape, since a compiler
+ * can do badly by one entry point and well by another. False if there is nobody left. */
 static bool find_challenger(struct contest *contest)
 {
     if (contest->challenger_samples > 0 || contest->awaiting > 0)
         return true;
-    if (contest->has_special && !contest->special_tried) {
-        contest->challenger = (struct entrant){contest->champion.shape, true};
-        return true;
-    }
-    for (int shape = 0; shape < contest->shapes; shape++)
-        if (shape != contest->champion.shape && !(contest->beaten >> shape & 1)) {
-            contest->challenger = (struct entrant){shape, contest->champion.special};
+    for (int special = contest->has_special; special >= contest->champion.special; special--)
+        for (int i = 0; i < contest->shapes; i++) {
+            struct entrant entrant = {(contest->champion.shape + i) % contest->shapes, special};
+            if (same(entrant, contest->champion) || contest->beaten[special] >> entrant.shape & 1)
+                continue;
+            contest->challenger = entrant;
             return true;
         }
     return false;
@@ -70,13 +70,9 @@ struct turn_plan contest_enter(struct contest *contest, double expected_s, bool 
 
 static void conclude(struct contest *contest, bool won)
 {
-    bool other_code = contest->challenger.special != contest->champion.special;
+    const struct entrant loser = won ? contest->champion : contest->challenger;
+    contest->beaten[loser.special] |= UINT32_C(1) << loser.shape;
     contest->challenger_samples = 0;
-    contest->special_tried |= other_code;
-    if (!other_code)
-        contest->beaten |= UINT32_C(1) << (won ? contest->champion : contest->challenger).shape;
-    else if (won)
-        contest->beaten = 0;
     if (!won)
         return;
     contest->champion = contest->challenger;

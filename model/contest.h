@@ -20,8 +20,7 @@ struct contest {
     struct entrant champion;
     double heat_s; /* the run time of its steady launches */
 
-    bool special_tried;
-    uint32_t beaten; /* shapes, with the champion's code */
+    uint32_t beaten[2]; /* shapes, with the plain code and with the special */
     struct entrant challenger;
     double champion_s[CONTEST_SAMPLES], challenger_s[CONTEST_SAMPLES];
     unsigned champion_samples, challenger_samples;

@@ -53,6 +53,18 @@ START_TEST(shapes_are_tried_again_with_code_that_wins)
 }
 END_TEST
 
+START_TEST(code_that_loses_in_one_shape_is_tried_in_the_others)
+{
+    struct contest contest = {.shapes = SHAPES, .has_special = true};
+    struct course course = {
+        {{1, 1.1, 1.1, 1.1, 1.1, 1.1}, {1.2, 1.2, 0.6, 0.7, 1.2, 1.2}}, 0, 0, 0};
+    race(&contest, &course, 1000);
+    ck_assert_int_eq(contest.champion.shape, 2);
+    ck_assert(contest.champion.special);
+    ck_assert(!contest_plan(&contest, 1).timed);
+}
+END_TEST
+
 START_TEST(slower_code_is_not_kept)
 {
     struct contest contest = {.shapes = 1, .has_special = true};
@@ -117,6 +129,7 @@ Suite *test_suite(void)
     TCase *tests = test_case(suite, "contest");
     tcase_add_test(tests, the_fastest_shape_wins_and_then_timing_ends);
     tcase_add_test(tests, shapes_are_tried_again_with_code_that_wins);
+    tcase_add_test(tests, code_that_loses_in_one_shape_is_tried_in_the_others);
     tcase_add_test(tests, slower_code_is_not_kept);
     tcase_add_test(tests, tries_lose_a_small_share);
     tcase_add_test(tests, timing_stays_rare_when_no_time_is_valid);
