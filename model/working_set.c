@@ -7,7 +7,8 @@
 #include "model/prior.h"
 #include "model/profile.h"
 
-/* A GPU must beat the CPU by this share to be started on, and by more with guessed times. */
+/* A GPU must beat the CPU by this share to be started on. Guessed times count for more, on either.
+ */
 #define OUTLOOK_MARGIN 0.03
 #define GUESSED_MARGIN 0.15
 /* A GPU is tried if it would win at the low ends of its guesses, once the set has run for so
@@ -24,18 +25,21 @@ static void set_outlook(const struct working_set *set, int candidate, double sec
         profile_set_outlook(set->origins[i], candidate, seconds);
 }
 
+static double wary_s(const struct bill *bill)
+{
+    return bill_total_s(bill) + GUESSED_MARGIN * bill_guessed_s(bill);
+}
+
 /* A GPU's outlook is against the CPU, and the CPU's against the best GPU. */
 static void conclude(const struct scope *scope, const struct working_set *set)
 {
     if (set->merged_into || !(set->devices & ON_HOST) || set->devices == ON_HOST)
         return;
-    double cpu_s = (1 - OUTLOOK_MARGIN) * bill_total_s(&set->accounts[MACHINE_CPU].bill);
+    double cpu_s = (1 - OUTLOOK_MARGIN) * wary_s(&set->accounts[MACHINE_CPU].bill);
     double best_s = INFINITY;
     for (uint32_t devices = set->devices & ~ON_HOST; devices; devices &= devices - 1) {
         int device = first_in(devices);
-        const struct bill *bill = &set->accounts[device].bill;
-        double gpu_s = scope_wake_s(scope, device) + bill_total_s(bill) +
-                       GUESSED_MARGIN * bill_guessed_s(bill);
+        double gpu_s = scope_wake_s(scope, device) + wary_s(&set->accounts[device].bill);
         set_outlook(set, scope->first[device], cpu_s - gpu_s);
         best_s = MIN(best_s, gpu_s);
     }

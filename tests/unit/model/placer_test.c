@@ -101,6 +101,28 @@ START_TEST(a_second_run_of_the_same_length_makes_no_try_that_the_first_did_not)
 }
 END_TEST
 
+/* The CPU would take 5% less, by a guess or, in the second case, by measurement. */
+START_TEST(a_close_guess_does_not_outweigh_a_measurement)
+{
+    struct placer *placer;
+    struct placer_launch launch = {.work = {.tuning = 1e7, .indices = 64},
+                                   .candidates = CANDIDATE_BIT(CPU1) | CANDIDATE_BIT(GPU)};
+    assert_ok(placer_create(&rig_machine, EVERY_CANDIDATE, POLICY_LEARNED, &placer));
+    assert_ok(profile_create(&rig_machine, &launch.profile));
+    const struct work smaller = {.tuning = 1e6, .indices = 64};
+    teach(launch.profile, CPU1, _i ? launch.work : smaller, _i ? 1e-3 : 1e-4, 3);
+    teach(launch.profile, GPU, launch.work, 1.05e-3, 3);
+    const struct placer_operand buffer = {.id = 1, .size = 8, .current = 3, .touched = true};
+    for (int i = 0; i < LAUNCHES; i++)
+        placer_decide(placer, &launch, &(struct placer_facts){&buffer, 1, .cores = 16});
+    placer_conclude(placer);
+    const double outlook_s = profile_outlook_s(profile_point(launch.profile, &launch.work), GPU);
+    ck_assert_int_eq(outlook_s > 0, !_i);
+    placer_destroy(placer);
+    profile_destroy(launch.profile);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("placer");
@@ -109,5 +131,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, cold_runs_do_not_leave_loans_on_the_gpu, 1, 4);
     tcase_add_test(test_case(suite, "tries"),
                    a_second_run_of_the_same_length_makes_no_try_that_the_first_did_not);
+    tcase_add_loop_test(test_case(suite, "outlook"), a_close_guess_does_not_outweigh_a_measurement,
+                        0, 2);
     return suite;
 }
