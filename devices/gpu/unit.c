@@ -217,7 +217,9 @@ static void add_entry(struct text *unit, const struct program *program, int inde
     const uint64_t reaches = gpu_unit_reaches(program, index, entry);
     char name[GPU_ENTRY_NAME_BYTES];
     gpu_entry_name(index, entry, name);
-    text_printf(unit, "PP_ENTRY %s", name);
+    const bool marches =
+        !kernel_reduces(kernel) && (entry == GPU_ENTRY_MARCHING || entry == GPU_ENTRY_STAGED);
+    text_printf(unit, "%s %s", marches ? "PP_MARCHING_ENTRY" : "PP_ENTRY", name);
     add_parameters(unit, program, index, reaches);
     text_printf(unit, "{\n    if (!pp_begin<%d>(pp_work))\n        return;\n",
                 reports(program, index));
@@ -242,7 +244,8 @@ static void add_entry(struct text *unit, const struct program *program, int inde
 
 pp_status gpu_unit_write(const struct program *program, const char *primitives, struct text *unit)
 {
-    text_printf(unit, "#define PP_VARIANT %d\n#define PP_FAST_MATH %d\n", program->variant != NULL,
+    text_printf(unit, "#define PP_VARIANT %d\n#define PP_CONSTANTS %d\n#define PP_FAST_MATH %d\n",
+                program->variant != NULL, program->variant && program->variant->constants,
                 program->options.fast_math);
     gpu_unit_add_file(unit, "primitives", primitives);
     gpu_unit_add_file(unit, "piece.h", gpu_piece_text);

@@ -118,6 +118,13 @@ __forceinline__ unsigned long long pp_load_cached(const unsigned long long *from
     return word;
 }
 
+/* The same number, about which the optimiser knows nothing. */
+__forceinline__ long pp_opaque(long number)
+{
+    asm("" : "+l"(number));
+    return number;
+}
+
 /* For resident kernels, which only this vendor has. A store after pp_release() carries all that the
  * thread has stored or seen to one that loads it and then calls pp_acquire(). */
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 13

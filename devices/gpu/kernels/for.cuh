@@ -23,12 +23,19 @@ template <int Dims> struct pp_seat {
     }
 };
 
-/* One thread for each index. */
+/* One thread for each index. In unrolled loops with branches, the compiler would work out each
+ * address anew from the piece and the seat, if it could see how the indices are made. */
 template <int Dims, class Body> __forceinline__ void pp_run_for(const pp_piece &piece, Body body)
 {
     const pp_seat<Dims> seat(piece);
-    if (seat.is_in(piece))
-        body(piece.lower[0] + seat.i, piece.lower[1] + seat.j, piece.lower[2] + seat.k);
+    if (seat.is_in(piece)) {
+        const long i = piece.lower[0] + seat.i, j = piece.lower[1] + seat.j;
+        const long k = piece.lower[2] + seat.k;
+        if constexpr (PP_CONSTANTS && Dims > 1)
+            body(pp_opaque(i), pp_opaque(j), pp_opaque(k));
+        else
+            body(i, j, k);
+    }
     pp_finish(piece);
 }
 

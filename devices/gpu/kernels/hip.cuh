@@ -113,5 +113,11 @@ __forceinline__ unsigned long long pp_load_cached(const unsigned long long *from
     return __hip_atomic_load(from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
 }
 
+/* Hiding the number from the optimiser has not been shown to help here. */
+__forceinline__ long pp_opaque(long number)
+{
+    return number;
+}
+
 #define PP_LACKS_WIDE_DIVISION
 #define PP_INFINITY __builtin_inff()
