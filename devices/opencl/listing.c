@@ -14,7 +14,7 @@
 #define VENDOR_AMD 0x1002
 #define DEVICE_UUID 0x106a /* of cl_khr_device_uuid */
 
-#define NO_GPU "no GPU: OpenCL has none that is not another back end's"
+#define NO_GPU "no GPU: OpenCL found none, or only ones that are another back end's"
 
 cl_ulong opencl_number(const struct opencl_api *api, cl_device_id device, cl_device_info name)
 {

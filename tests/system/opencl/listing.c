@@ -92,7 +92,7 @@ START_TEST(an_executor_does_not_load_pocl)
     const char *loaded = RUN("cat", maps).out;
     assert_contains(loaded, "/opencl.so");
     ck_assert(!strstr(loaded, "libpocl"));
-    assert_contains(RUN("ppctl", "devices").out, "no GPU: OpenCL has none");
+    assert_contains(RUN("ppctl", "devices").out, "no GPU: OpenCL found none");
     must(pp_close(session));
     daemon_stop(&daemon);
 }
