@@ -12,10 +12,11 @@
 #define OUTLOOK_MARGIN 0.03
 #define GUESSED_MARGIN 0.15
 /* A GPU is tried if it would win at the low ends of its guesses, once the set has run for so
- * many times what the move costs. A later run of the same work needs more, or one whose first run
+ * many times what the try may lose. A later run of the same work needs more, or one whose first run
  * ended just short of a try would make it near its own end, where it cannot be repaid. */
-#define TRIAL_AFTER_MOVES 8
-#define LATER_TRIAL_AFTER_MOVES 16
+#define TRIAL_AFTER_STAKES 8
+#define LATER_TRIAL_AFTER_STAKES 16
+#define TRIAL_LAUNCHES 2         /* of each kernel, before the first outcome is in */
 #define TRIAL_GUESSED_SHARE 0.25 /* of its bill, at the least */
 #define REVIEW_EVERY 32          /* launches, which is also how long a try lasts */
 
@@ -94,10 +95,21 @@ static double hoped_s(const struct scope *scope, const struct working_set *set, 
     for (const struct bill_item *item = bill->items; item < bill->items + bill->count; item++) {
         const struct forecast *forecast = &item->point->cells[scope->first[device]].forecast;
         if (item->guessed)
-            seconds -= item->launches * item->each_s * (1 - forecast->low_s / forecast->seconds);
+            seconds -= item->launches * (forecast->seconds - forecast->low_s);
     }
     return MAX(seconds,
                (double)set->launches * prior_latency_s(scope_candidate(scope, device), false));
+}
+
+/* What a try of the GPU loses if the guesses are right. The set's bills list the same launches. */
+static double stake_s(const struct scope *scope, const struct working_set *set, int device)
+{
+    const struct bill *bill = &set->accounts[device].bill, *cpu = &set->accounts[MACHINE_CPU].bill;
+    double seconds = bill->move_s + scope_wake_s(scope, device);
+    for (int i = 0; i < bill->count; i++)
+        if (bill->items[i].guessed)
+            seconds += TRIAL_LAUNCHES * MAX(bill->items[i].each_s - cpu->items[i].each_s, 0);
+    return seconds;
 }
 
 void working_set_review(const struct scope *scope, struct working_set *set, uint32_t idle_gpus)
@@ -109,13 +121,13 @@ void working_set_review(const struct scope *scope, struct working_set *set, uint
         return;
     set->reviewed = set->launches;
     double cpu_s = bill_total_s(&set->accounts[MACHINE_CPU].bill), best_s = cpu_s;
-    const double moves = set->origins[0]->recalled ? LATER_TRIAL_AFTER_MOVES : TRIAL_AFTER_MOVES;
+    const double stakes = set->origins[0]->recalled ? LATER_TRIAL_AFTER_STAKES : TRIAL_AFTER_STAKES;
     for (uint32_t devices = set->devices & idle_gpus; devices; devices &= devices - 1) {
         int device = first_in(devices);
         const struct bill *bill = &set->accounts[device].bill;
         double hope_s = hoped_s(scope, set, device);
         if (bill_guessed_s(bill) < TRIAL_GUESSED_SHARE * bill_total_s(bill) ||
-            cpu_s < moves * (bill->move_s + scope_wake_s(scope, device)) || hope_s >= best_s)
+            cpu_s < stakes * stake_s(scope, set, device) || hope_s >= best_s)
             continue;
         best_s = hope_s;
         set->home = device;

@@ -59,14 +59,16 @@ START_TEST(cold_runs_do_not_leave_loans_on_the_gpu)
 }
 END_TEST
 
+static const struct work few_indices = {.tuning = 3e4, .indices = 8};
+
 /* Of a run of launches that the GPU is guessed to do slower, but may not, the first that tries it.
- */
-static int first_on_gpu(struct profile *profile)
+ * Chained launches are never retries. */
+static int first_on_gpu(struct profile *profile, double cpu_s)
 {
     struct placer *placer;
-    const struct placer_launch launch = {profile,
-                                         {.tuning = 3e4, .indices = 16},
-                                         .candidates = CANDIDATE_BIT(CPU1) | CANDIDATE_BIT(GPU)};
+    const struct placer_launch launch = {profile, few_indices,
+                                         .candidates = CANDIDATE_BIT(CPU1) | CANDIDATE_BIT(GPU),
+                                         .chained = true};
     assert_ok(placer_create(&rig_machine, EVERY_CANDIDATE, POLICY_LEARNED, &placer));
     const struct placer_operand buffer = {
         .id = 1, .size = 1 << 20, .current = 1, .used = 1, .writes = true, .touched = true};
@@ -74,11 +76,10 @@ static int first_on_gpu(struct profile *profile)
     int count = 0;
     for (; count < 5000; count++) {
         const struct decision decision = *placer_decide(placer, &launch, &facts);
-        if (decision.candidate == GPU && !decision.retry)
+        if (decision.candidate == GPU)
             break;
-        if (!decision.retry)
-            placer_learn(profile, &launch.work, &decision,
-                         &(struct placer_outcome){20e-6, .given_width = 1, .width = 1});
+        placer_learn(profile, &launch.work, &decision,
+                     &(struct placer_outcome){cpu_s, .given_width = 1, .width = 1});
     }
     placer_destroy(placer);
     return count;
@@ -89,15 +90,30 @@ START_TEST(a_second_run_of_the_same_length_makes_no_try_that_the_first_did_not)
     struct profile *first, *second;
     assert_ok(profile_create(&rig_machine, &first));
     assert_ok(profile_create(&rig_machine, &second));
-    const int in_first = first_on_gpu(first);
+    const int in_first = first_on_gpu(first, 20e-6);
     struct timing timing;
     for (int cursor = 0, candidate; profile_export(first, &cursor, &candidate, &timing);)
         profile_import(second, candidate, &timing);
-    const int in_second = first_on_gpu(second);
+    const int in_second = first_on_gpu(second, 20e-6);
     ck_assert_int_gt(in_second, in_first * 3 / 2);
     ck_assert_int_lt(in_second, in_first * 3);
     profile_destroy(first);
     profile_destroy(second);
+}
+END_TEST
+
+/* Here the move is a small part of what a try may lose. */
+START_TEST(a_try_waits_until_the_run_can_afford_its_launches)
+{
+    const double cpu_s = 400e-6;
+    struct profile *profile;
+    assert_ok(profile_create(&rig_machine, &profile));
+    const int count = first_on_gpu(profile, cpu_s);
+    const double guess_s = profile_forecast(profile, GPU, &few_indices).seconds;
+    ck_assert_double_gt(guess_s, 3 * cpu_s);
+    ck_assert_double_le(2 * (guess_s - cpu_s), count * cpu_s / 8);
+    ck_assert_int_lt(count, 500);
+    profile_destroy(profile);
 }
 END_TEST
 
@@ -129,8 +145,9 @@ Suite *test_suite(void)
     TCase *tests = test_case(suite, "loans");
     tcase_add_loop_test(tests, every_launch_pays_for_the_copies_of_its_loans, 0, 2);
     tcase_add_loop_test(tests, cold_runs_do_not_leave_loans_on_the_gpu, 1, 4);
-    tcase_add_test(test_case(suite, "tries"),
-                   a_second_run_of_the_same_length_makes_no_try_that_the_first_did_not);
+    tests = test_case(suite, "tries");
+    tcase_add_test(tests, a_try_waits_until_the_run_can_afford_its_launches);
+    tcase_add_test(tests, a_second_run_of_the_same_length_makes_no_try_that_the_first_did_not);
     tcase_add_loop_test(test_case(suite, "outlook"), a_close_guess_does_not_outweigh_a_measurement,
                         0, 2);
     return suite;
