@@ -252,6 +252,26 @@ START_TEST(absence_of_hip_has_a_reason)
 }
 END_TEST
 
+START_TEST(code_with_constant_arguments_has_every_entry_point)
+{
+    create("PP_FOR void f(pp_index i, pp_index j, int n, PP_SHARED const float *w, float *y)\n"
+           "{ y[i * n + j] *= w[j]; }\n",
+           NULL);
+    const struct variant variant = {.checks = CHECKS_NONE, .constants = 1, .values = {64}};
+    const struct program varied = program_vary(program, &variant);
+    ck_assert_msg(gpu_code_build(compiler, &varied, vendors[_i].target, path) == PP_OK, "%.3000s",
+                  error_message());
+    struct text code = {0};
+    assert_ok(file_read(path, FILE_LIMIT_BYTES, &code));
+    for (enum gpu_entry entry = GPU_ENTRY_PLAIN; entry <= GPU_ENTRY_STAGED; entry++) {
+        char name[GPU_ENTRY_NAME_BYTES];
+        gpu_entry_name(0, entry, name);
+        ck_assert(holds(&code, name, strlen(name) + 1));
+    }
+    text_free(&code);
+}
+END_TEST
+
 static void add_vendor(Suite *suite, int v)
 {
     TCase *tests = test_case(suite, vendors[v].target);
@@ -261,6 +281,7 @@ static void add_vendor(Suite *suite, int v)
     tcase_add_loop_test(tests, the_compiler_stays_out_of_this_process, v, v + 1);
     tcase_add_loop_test(tests, the_most_arguments_fit, v, v + 1);
     tcase_add_loop_test(tests, c_that_is_not_cxx_compiles, v, v + 1);
+    tcase_add_loop_test(tests, code_with_constant_arguments_has_every_entry_point, v, v + 1);
     tcase_add_loop_test(tests, an_architecture_that_the_compiler_lacks_is_unknown, v, v + 1);
     if (vendors[v].machine != EM_AMDGPU)
         return;
