@@ -80,6 +80,9 @@ static pp_status run_starpu(struct configuration configuration, const char *mill
     snprintf(workers, sizeof workers, "%d", configuration.workers);
     setenv("STARPU_SCHED", configuration.scheduler, 1);
     setenv("STARPU_NCPU", workers, 1);
+    /* A GPU's worker would only poll the same queue. */
+    setenv("STARPU_NCUDA", "0", 1);
+    setenv("STARPU_NOPENCL", "0", 1);
     return process_run_json((const char *const[]){STARPU_PROGRAM, milliseconds, NULL},
                             STARPU_LIMIT_S, output);
 }
