@@ -14,6 +14,8 @@
 /* A shorter launch is over before its atomics have queued for long. */
 #define MIN_TALLYING_INDICES (1 << 15)
 
+#define ROW_SHAPES 5
+
 /* What a shape aims at, where the extent allows. The numbers are shifts. */
 struct recipe {
     unsigned char threads;
@@ -188,11 +190,11 @@ struct gpu_shape gpu_tallying_shape_of(const struct device_launch *launch)
 
 /* The guess has a few loads in flight in each thread, and more where whole warps share a row and
  * must repay their exchanges. One thread for a row suits kernels that read down columns. */
-static int list_row_shapes(const struct device_launch *launch, unsigned char repeats[5])
+static int list_row_shapes(const struct device_launch *launch, unsigned char repeats[ROW_SHAPES])
 {
     const unsigned whole = covering_shift(launch->extent[2], 31);
     const unsigned guess = launch->extent[2] >= 512 ? 4 : 2;
-    const unsigned wanted[] = {guess, guess + 2, whole, guess - 2, guess + 1};
+    const unsigned wanted[ROW_SHAPES] = {guess, guess + 2, whole, guess - 2, guess + 1};
     int count = 0;
     for (size_t w = 0; w < COUNT_OF(wanted); w++) {
         repeats[count] = (unsigned char)MIN(wanted[w], whole);
@@ -203,13 +205,13 @@ static int list_row_shapes(const struct device_launch *launch, unsigned char rep
 
 int gpu_row_shape_count(const struct device_launch *launch)
 {
-    unsigned char repeats[5];
+    unsigned char repeats[ROW_SHAPES];
     return list_row_shapes(launch, repeats);
 }
 
 struct gpu_shape gpu_row_shape_of(const struct device_launch *launch)
 {
-    unsigned char repeats[5];
+    unsigned char repeats[ROW_SHAPES];
     const int count = list_row_shapes(launch, repeats);
     return (struct gpu_shape){
         .repeat = repeats[launch->reproducible ? 0 : MIN(launch->shape, count - 1)]};

@@ -12,11 +12,14 @@
 #include "devices/gpu/plugin.h"
 #include "devices/list.h"
 
+#define MEND_TOOLKIT_LIBRARIES "for pp_builtin on the GPU, install its toolkit's BLAS and solver"
+
 struct vendor {
     const char *backend, *maker;
     const char *pci_vendor;
     const char *files[4]; /* patterns; the first is there whenever the driver is */
-    const char *mend_driver, *mend_compiler;
+    const char *mend_driver, *mend_compiler, *mend_libraries;
+    bool has_solver;
 };
 
 static const struct vendor cuda = {
@@ -25,14 +28,18 @@ static const struct vendor cuda = {
     "0x10de",
     {"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia[0-9]*"},
     "install a driver with which `nvidia-smi` works, and check $CUDA_VISIBLE_DEVICES",
-    "install the CUDA toolkit that ppd was built with, or put its NVRTC on $LD_LIBRARY_PATH"};
+    "install the CUDA toolkit that ppd was built with, or put its NVRTC on $LD_LIBRARY_PATH",
+    MEND_TOOLKIT_LIBRARIES,
+    .has_solver = true};
 static const struct vendor hip = {
     "hip",
     "AMD",
     "0x1002",
     {"/dev/kfd", "/dev/dri/renderD*"},
     "install amdgpu and ROCm so that `rocminfo` works, and check $ROCR_VISIBLE_DEVICES",
-    "install hipRTC and libamd_comgr of the ROCm that ppd was built with"};
+    "install hipRTC and libamd_comgr of the ROCm that ppd was built with",
+    MEND_TOOLKIT_LIBRARIES,
+    .has_solver = true};
 /* Only Intel's cards are looked for. */
 static const struct vendor opencl = {
     "opencl",
@@ -40,7 +47,9 @@ static const struct vendor opencl = {
     "0x8086",
     {"/dev/dri/renderD*"},
     "install an ICD loader and the GPU's driver, such as intel-opencl-icd, until `clinfo` lists it",
-    "install the whole of the GPU's OpenCL driver, or set opencl_devices = none"};
+    "install the whole of the GPU's OpenCL driver, or set opencl_devices = none",
+    "for pp_builtin on the GPU, install CLBlast",
+    .has_solver = false};
 
 /* The caller frees the result, even if it is empty. */
 static glob_t find_files(const char *pattern)
@@ -123,13 +132,9 @@ static void check_libraries(struct doctor *doctor, const struct vendor *vendor,
                             const struct gpu_blas *blas)
 {
     char reason[GPU_REASON_BYTES];
-    const bool solves = vendor != &opencl;
-    if (blas &&
-        !(blas->load(ROUTINE_DGEMM, reason) && (!solves || blas->load(ROUTINE_DPOTRF, reason))))
-        doctor_find(doctor, "blas", VERDICT_WARNING,
-                    solves ? "for pp_builtin on the GPU, install its toolkit's BLAS and solver"
-                           : "for pp_builtin on the GPU, install CLBlast",
-                    "%s", reason);
+    if (blas && !(blas->load(ROUTINE_DGEMM, reason) &&
+                  (!vendor->has_solver || blas->load(ROUTINE_DPOTRF, reason))))
+        doctor_find(doctor, "blas", VERDICT_WARNING, vendor->mend_libraries, "%s", reason);
     else if (blas)
         doctor_find(doctor, "blas", VERDICT_OK, "", "%s's libraries are there for pp_builtin",
                     vendor->maker);
