@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/lib/rhythm.h"
 #include "model/placer.h"
 #include "model/prior.h"
 #include "tests/support/test.h"
@@ -34,7 +35,7 @@ struct session {
     struct placer *placer;
     struct profile *profiles[MAX_KERNELS];
     int last_candidate[MAX_KERNELS]; /* plus 1 */
-    bool was_awaited[MAX_KERNELS];   /* and so libpp expects the next to be */
+    struct rhythm rhythms[MAX_KERNELS];
     uint64_t candidates;
     struct placer_operand buffers[MAX_BUFFERS];
     int buffer_count, transfers, launches_on_cpu;
@@ -265,10 +266,13 @@ void node_launch(struct node *node, const char *kernel, double n, const int buff
     const struct trace_point *point = find_point(node->trace, kernel, n);
     s->following = (unsigned)MAX(following, 0);
     wait_until(s, s->now_s + REQUEST_S);
-    struct pending launch = {
-        .launch = {s->profiles[point->kernel_index], point->work, s->candidates & point->candidates,
-                   s->was_awaited[point->kernel_index], following == NODE_REPLIES}};
-    s->was_awaited[point->kernel_index] = following == 0;
+    struct rhythm *rhythm = &s->rhythms[point->kernel_index];
+    struct pending launch = {.launch = {s->profiles[point->kernel_index], point->work,
+                                        s->candidates & point->candidates,
+                                        rhythm_expects_wait(rhythm), following == NODE_REPLIES}};
+    rhythm_note_launch(rhythm);
+    if (following == 0)
+        rhythm_note_wait(rhythm);
     launch.decision = *place(s, &launch.launch, buffers);
     int width = node->machine.candidates[launch.decision.candidate].rates.width;
     uint32_t on = width > 0 ? HOST_BIT : GPU_BIT;
